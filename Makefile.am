@@ -1,0 +1,54 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' \
+	$(LIBSECCOMP_CFLAGS) $(LIBCAP_CFLAGS) $(LIBMNL_CFLAGS) $(YAJL_CFLAGS) $(LIBSYSTEMD_CFLAGS)
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -ffunction-sections -fdata-sections
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+ARFLAGS = cr
+SBX_LIBS = $(LIBSECCOMP_LIBS) $(LIBCAP_LIBS) $(LIBMNL_LIBS) $(YAJL_LIBS)
+
+# Everything but main() is one archive, which the tests and the fuzzers link too.
+noinst_LIBRARIES = libsbx.a
+libsbx_a_SOURCES =
+
+bin_PROGRAMS = sbx
+sbx_SOURCES = runtime/cli/main.c
+sbx_LDADD = libsbx.a $(SBX_LIBS)
+
+unit_sources = tests/unit/main.c tests/unit/unit.h
+check_PROGRAMS =
+noinst_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES = $(POLICY_LINKS)
+EXTRA_DIST = LICENSE
+
+include runtime/base/local.mk
+include runtime/spec/local.mk
+include runtime/policy/local.mk
+include runtime/plan/local.mk
+include runtime/linux/local.mk
+include runtime/watch/local.mk
+include runtime/container/local.mk
+include runtime/cli/local.mk
+include seccomp/local.mk
+include cgroup/local.mk
+
+if HAVE_CHECK
+check_PROGRAMS += tests/unit/run
+tests_unit_run_SOURCES = $(unit_sources)
+tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"'
+tests_unit_run_LDADD = libsbx.a $(SBX_LIBS) $(CHECK_LIBS)
+TESTS = tests/unit/run
+endif
+
+# The program's name selects a policy, for engines that cannot pass arguments.
+POLICY_LINKS = sbx-oci sbx-networked
+
+all-local: $(POLICY_LINKS)
+
+$(POLICY_LINKS): | sbx$(EXEEXT)
+	$(AM_V_GEN)$(LN_S) -f sbx$(EXEEXT) $@
+
+install-exec-hook:
+	cd "$(DESTDIR)$(bindir)" && for link in $(POLICY_LINKS); do $(LN_S) -f sbx$(EXEEXT) $$link; done
+
+uninstall-hook:
+	for link in $(POLICY_LINKS); do rm -f "$(DESTDIR)$(bindir)/$$link"; done

@@ -1,0 +1,107 @@
+#include "runtime/base/file.h"
+
+#include "runtime/base/fd.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int fd_read(struct arena *arena, int fd, size_t limit, struct bytes *content, struct error *err)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return FAIL_ERRNO(err, "stat");
+	if (S_ISREG(status.st_mode) && (uint64_t)status.st_size > limit)
+		return FAIL_CODE(err, EFBIG, "larger than the limit of %zu bytes", limit);
+
+	/* One byte beyond the size, so that end-of-file is seen without growing. */
+	size_t room = MIN(MAX((size_t)status.st_size, (size_t)1022), limit) + 1;
+	*content = (struct bytes){ arena_alloc(arena, room + 1), 0 };
+	for (;;) {
+		ssize_t got =
+			TEMP_FAILURE_RETRY(read(fd, content->data + content->length, room - content->length));
+
+		if (got <= 0)
+			return got < 0 ? FAIL_ERRNO(err, "read") : 0;
+		content->length += (size_t)got;
+		if (content->length > limit)
+			return FAIL_CODE(err, EFBIG, "larger than the limit of %zu bytes", limit);
+		if (content->length == room) {
+			room = MIN(4 * room, limit + 1);
+			content->data = memcpy(arena_alloc(arena, room + 1), content->data, content->length);
+		}
+	}
+}
+
+int file_read(struct arena *arena, int dir, const char *path, size_t limit, struct bytes *content,
+	      struct error *err)
+{
+	AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0)
+		return FAIL_ERRNO(err, "%s", path);
+	if (fd_read(arena, fd, limit, content, err) < 0)
+		return FAIL_WITHIN(err, "%s", path);
+	return 0;
+}
+
+int file_replace(int dir, const char *path, mode_t mode, const void *data, size_t length, struct error *err)
+{
+	const char *slash = strrchr(path, '/');
+	char temporary[PATH_MAX + 32];
+	unsigned long long unique;
+
+	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
+		return FAIL_ERRNO(err, "getrandom");
+	snprintf(temporary, sizeof(temporary), "%.*s.tmp-%016llx", slash ? (int)(slash + 1 - path) : 0, path,
+		 unique);
+
+	AUTO_CLOSE int fd = openat(dir, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (fd < 0)
+		return FAIL_ERRNO(err, "write %s", path);
+	if (write_all(fd, data, length) < 0 || renameat(dir, temporary, dir, path) < 0) {
+		error_set(err, errno, "write %s", path);
+		unlinkat(dir, temporary, 0);
+		return -1;
+	}
+	return 0;
+}
+
+int file_put(int dir, const char *path, const char *text, struct error *err)
+{
+	AUTO_CLOSE int fd = openat(dir, path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0 || TEMP_FAILURE_RETRY(write(fd, text, strlen(text))) < 0)
+		return FAIL_ERRNO(err, "write \"%.200s\" to %s", text, path);
+	return 0;
+}
+
+static int make_with_parents(int dir, const char *path, mode_t mode)
+{
+	char partial[PATH_MAX];
+
+	for (size_t end = 0; path[end];) {
+		end += strspn(path + end, "/");
+		end += strcspn(path + end, "/");
+		snprintf(partial, sizeof(partial), "%.*s", (int)end, path);
+		if (mkdirat(dir, partial, mode) < 0 && errno != EEXIST)
+			return -1;
+	}
+	return 0;
+}
+
+int directory_ensure(int dir, const char *path, mode_t mode, struct error *err)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+	int fd = openat(dir, path, flags);
+
+	if (fd < 0 && errno == ENOENT && make_with_parents(dir, path, mode) == 0)
+		fd = openat(dir, path, flags);
+	return fd < 0 ? FAIL_ERRNO(err, "make the directory %s", path) : fd;
+}
