@@ -1,0 +1,38 @@
+/* A container's network: its interfaces, and the guard that closes it. */
+#pragma once
+
+#include "cgroup/net_rules.h"
+#include "runtime/spec/spec.h"
+
+/* Child, in a new network namespace. */
+MUST_CHECK int net_loopback_up(struct error *err);
+
+/* Parent: moves linux.netDevices into the namespace of the process behind pidfd. */
+MUST_CHECK int net_devices_move(struct arena *arena, const struct spec *spec, int pidfd, struct error *err);
+
+/*
+ * Parent, while the child sets up: guards the cgroup with eBPF. cgroup_fd may be -1.
+ * Sets *guarded when nothing more is needed; otherwise net_guard_namespace must follow.
+ */
+MUST_CHECK int net_guard_cgroup(struct arena *arena, const struct net_rules *rules, int cgroup_fd,
+				bool *guarded, struct error *err);
+
+/* Parent, once the child is in its network namespace and before any hook: guards that with nftables. */
+MUST_CHECK int net_guard_namespace(struct arena *arena, const struct net_rules *rules,
+				   const struct spec *spec, int pidfd, struct error *err);
+
+struct net_denial {
+	const char *destination; /* such as "192.0.2.1:443" */
+	const char *protocol;
+	uint64_t count;
+};
+
+/* Attempts beyond a fixed number of destinations are counted but not listed. */
+struct net_denials {
+	struct opt_u64 attempts;
+	bool has_destinations;
+	VEC(struct net_denial) destinations;
+};
+
+/* What the guard has refused so far. netns is the container's network namespace; either may be -1. */
+void net_guard_denials(struct arena *arena, int cgroup_fd, int netns, struct net_denials *denials);

@@ -1,0 +1,25 @@
+/* What a policy decides for one container that a config.json cannot carry. */
+#pragma once
+
+#include "cgroup/net_rules.h"
+#include "seccomp/profile.h"
+
+/* Limits that are kept from outside the container. */
+struct bounds {
+	struct opt_u64 timeout_ns, cpu_time_ns, output_bytes;
+	struct opt_u64 grace_ns; /* from SIGTERM to SIGKILL; one second when not set */
+};
+
+struct confinement {
+	const char *policy; /* its name, for reports */
+	bool sandboxed;     /* anything but a plain OCI runtime */
+	bool init;
+	bool landlock;
+	struct seccomp_allowlist syscalls;
+	struct net_rules network;
+	struct bounds bounds, exec_bounds;
+	const char *audit_log;
+};
+
+/* Lowers each bound to the other's, where that is set and lower. */
+void bounds_tighten(struct bounds *bounds, const struct bounds *other);

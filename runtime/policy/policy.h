@@ -1,0 +1,34 @@
+/* The pure step between a parsed config and the plan. A policy only ever tightens. */
+#pragma once
+
+#include "runtime/policy/confinement.h"
+#include "runtime/spec/spec.h"
+
+struct policy;
+
+/* What the policy must know of the host, gathered beforehand so that applying it makes no system call. */
+struct host_facts;
+
+/* By name or by path, with all that it extends. NULL is the default policy. */
+MUST_CHECK int policy_load(struct arena *arena, const char *name, struct policy **policy, struct error *err);
+
+/* The policy as one self-contained document, which a container's state keeps. */
+void policy_write(struct json_writer *out, const struct policy *policy);
+MUST_CHECK int policy_read(struct arena *arena, const struct json *root, struct policy **policy,
+			   struct error *err);
+
+MUST_CHECK int host_facts_gather(struct arena *arena, const struct policy *policy, const struct spec *spec,
+				 const char *bundle, struct host_facts **facts, struct error *err);
+
+/* Tightens the spec in place, or refuses it with the way out. */
+MUST_CHECK int policy_apply(struct arena *arena, const struct policy *policy, const struct host_facts *facts,
+			    struct spec *spec, struct confinement *confinement, struct error *err);
+
+/* The same for a process that joins a container, given the spec as policy_apply left it. */
+MUST_CHECK int policy_apply_exec(struct arena *arena, const struct policy *policy, const struct spec *spec,
+				 struct process_spec *process, struct confinement *confinement,
+				 struct error *err);
+
+/* The same for new limits. */
+MUST_CHECK int policy_apply_update(struct arena *arena, const struct policy *policy, const struct spec *spec,
+				   struct cgroup_limits *limits, struct error *err);

@@ -1,0 +1,33 @@
+/* One BPF program that allows a call only if both the config's profile and sbx's allowlist do. */
+#pragma once
+
+#include "runtime/base/error.h"
+#include "seccomp/profile.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+
+struct filter_request {
+	const struct seccomp_profile *profile; /* or NULL */
+	const struct seccomp_allowlist *allowlist;
+	/* Send refusals other than ENOSYS to a listener, to be counted. Not done if the profile notifies. */
+	bool count_denials;
+};
+
+struct filter {
+	const struct sock_filter *code;
+	size_t length;  /* 0 when there is nothing to load */
+	unsigned flags; /* the profile's SECCOMP_FILTER_FLAG_* */
+	bool notifies;  /* loading gives a descriptor for the profile's listenerPath */
+	bool counts;    /* loading gives a descriptor for denials_serve */
+};
+
+/* cache_dir holds compiled filters, keyed by content; -1 compiles without it. */
+MUST_CHECK int filter_build(struct arena *arena, const struct filter_request *request, int cache_dir,
+			    struct filter *filter, struct error *err);
+
+/* The SECCOMP_RET_* value for a call, as written: a counted refusal still reads as its errno. */
+uint32_t filter_verdict(const struct filter *filter, const struct seccomp_data *call);
+
+/* Binds the calling thread, with a single system call. *listener is -1 unless it notifies or counts. */
+MUST_CHECK int filter_load(const struct filter *filter, int *listener, struct error *err);
