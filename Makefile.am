@@ -30,6 +30,7 @@ include runtime/container/local.mk
 include runtime/cli/local.mk
 include seccomp/local.mk
 include cgroup/local.mk
+include tests/probe/local.mk
 
 if HAVE_CHECK
 check_PROGRAMS += tests/unit/run

@@ -1,0 +1,95 @@
+# The suites, and how each one runs. A suite is a command that prints TAP.
+
+# Tier "quick" is what `tests/run` runs, "all" what `tests/run all` runs, and "both" is in each. Suites start in
+# this order, two at a time, so the long ones come first.
+SUITES='
+# name            tier   minutes  command
+guest-integration all    40       in_guest quick tests/integration
+engines           all    30       in_guest systemd tests/engines
+kubernetes        all    20       in_guest systemd tests/kubernetes
+guest             quick  9        in_guest quick tests/integration --filter-tags guest
+integration       both   9        on_host tests/integration
+systemd           all    20       in_guest systemd tests/systemd
+sanitizers        all    20       with_sanitizers
+stress            all    20       on_host tests/stress
+guest-stress      all    20       in_guest quick tests/stress --filter-tags guest
+packaging         all    20       on_host tests/packaging
+docker            both   9        on_host tests/docker
+selinux           all    15       in_guest selinux tests/selinux
+conformance       all    15       tests/conformance/run
+fuzz              all    15       tests/fuzz/run
+unit              both   5        unit_tests
+'
+
+suite_rows() {
+	grep '^[a-z]' <<<"$SUITES"
+}
+
+# build TARGET...: configures $BUILD with $CONFIGURE_FLAGS unless that has been done, and makes the targets.
+build() {
+	[[ -e configure ]] || autoreconf --install
+	mkdir -p "$BUILD"
+	[[ -e $BUILD/Makefile ]] || (cd "$BUILD" && "$SOURCE/configure" --quiet "${CONFIGURE_FLAGS[@]}")
+	make -s -C "$BUILD" "$@"
+} >&2
+
+# Sorts the arguments into `files`, with each directory expanded, and `options` for bats, and fills `variables`.
+# A directory's `prepare` runs on the host first and prints NAME=VALUE lines for the tests' environment.
+gather() {
+	local dir prepared
+	files=() variables=("BUILD=$BUILD")
+	while [[ $# -gt 0 && $1 != -* ]]; do
+		if [[ -d $1 ]]; then files+=("$1"/*.bats); else files+=("$1"); fi
+		shift
+	done
+	options=("$@")
+	if grep -qsE 'tool[-_]rootfs|TOOL_ROOTFS|lib/docker' "${files[@]}"; then
+		prepared=$(tests/tools/rootfs)
+		variables+=("TOOL_ROOTFS=$prepared")
+	fi
+	while read -r dir; do
+		[[ -x $dir/prepare ]] || continue
+		prepared=$("$dir/prepare")
+		[[ -z $prepared ]] || mapfile -t -O ${#variables[@]} variables <<<"$prepared"
+	done < <(dirname "${files[@]}" | sort -u)
+}
+
+# on_host FILE|DIR... [BATS_OPTION...]: each file gets an enclosure of its own.
+on_host() {
+	local file status=0
+	gather "$@"
+	for file in "${files[@]}"; do
+		tests/enclose env "${variables[@]}" tests/tools/with-fixtures bats "${BATS_OPTIONS[@]}" "${options[@]}" \
+			"$file" || status=1
+	done
+	return $status
+}
+
+# in_guest MODE FILE|DIR... [BATS_OPTION...]: one boot for all the files.
+in_guest() {
+	local mode=$1 shares=()
+	if [[ $HOSTTYPE != x86_64 ]]; then
+		echo "ok 1 $2 in the guest # skip needs arch:x86_64"
+		return
+	fi
+	gather "${@:2}"
+	[[ $BUILD == "$SOURCE"/* ]] || shares=(--share "$BUILD")
+	tests/guest/run --mode "$mode" "${shares[@]}" env "${variables[@]}" tests/tools/with-fixtures \
+		bats "${BATS_OPTIONS[@]}" "${options[@]}" "${files[@]}"
+}
+
+unit_tests() {
+	build tests/unit/run
+	CK_TAP_LOG_FILE_NAME=- CK_VERBOSITY=silent tests/enclose "$BUILD/tests/unit/run"
+}
+
+with_sanitizers() {
+	local status=0
+	BUILD=$BUILD/sanitizers
+	CONFIGURE_FLAGS=('CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all')
+	export SBX_TEST_SANITIZER=1 UBSAN_OPTIONS=print_stacktrace=1
+	build all tests/probe/probe
+	unit_tests || status=1
+	ASAN_OPTIONS=detect_leaks=0 on_host tests/integration || status=1
+	return $status
+}
