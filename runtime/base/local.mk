@@ -25,8 +25,11 @@ libsbx_a_SOURCES += runtime/base/path.c
 libsbx_a_SOURCES += runtime/base/path.h
 libsbx_a_SOURCES += runtime/base/text.c
 libsbx_a_SOURCES += runtime/base/text.h
+libsbx_a_SOURCES += runtime/base/units.c
+libsbx_a_SOURCES += runtime/base/units.h
 libsbx_a_SOURCES += runtime/base/vec.c
 libsbx_a_SOURCES += runtime/base/vec.h
 
 unit_sources += tests/unit/base_json.c
 unit_sources += tests/unit/base_text.c
+unit_sources += tests/unit/base_units.c
