@@ -30,14 +30,14 @@ build() {
 	[[ -e configure ]] || autoreconf --install
 	mkdir -p "$BUILD"
 	[[ -e $BUILD/Makefile ]] || (cd "$BUILD" && "$SOURCE/configure" --quiet "${CONFIGURE_FLAGS[@]}")
-	make -s -C "$BUILD" "$@"
+	make -s -C "$BUILD" V=1 "$@"
 } >&2
 
 # Sorts the arguments into `files`, with each directory expanded, and `options` for bats, and fills `variables`.
 # A directory's `prepare` runs on the host first and prints NAME=VALUE lines for the tests' environment.
 gather() {
 	local dir prepared
-	files=() variables=("BUILD=$BUILD")
+	files=() variables=("BUILD=$BUILD" "SBX_OCI=${SBX_OCI:-}")
 	while [[ $# -gt 0 && $1 != -* ]]; do
 		if [[ -d $1 ]]; then files+=("$1"/*.bats); else files+=("$1"); fi
 		shift
