@@ -1,1 +1,31 @@
-# One line for each file.
+libsbx_a_SOURCES += runtime/cli/call.c
+libsbx_a_SOURCES += runtime/cli/checkpoint.c
+libsbx_a_SOURCES += runtime/cli/command.c
+libsbx_a_SOURCES += runtime/cli/command.h
+libsbx_a_SOURCES += runtime/cli/commands.h
+libsbx_a_SOURCES += runtime/cli/descriptors.c
+libsbx_a_SOURCES += runtime/cli/descriptors.h
+libsbx_a_SOURCES += runtime/cli/flags.c
+libsbx_a_SOURCES += runtime/cli/flags.h
+libsbx_a_SOURCES += runtime/cli/help.c
+libsbx_a_SOURCES += runtime/cli/help.h
+libsbx_a_SOURCES += runtime/cli/output.c
+libsbx_a_SOURCES += runtime/cli/output.h
+libsbx_a_SOURCES += runtime/cli/shared_flags.c
+libsbx_a_SOURCES += runtime/cli/shared_flags.h
+libsbx_a_SOURCES += runtime/cli/target.h
+
+# The commit for --version: git's, else the one that "make dist" recorded. Rewritten only when it changes.
+runtime/cli/commit.h: always
+	@$(MKDIR_P) runtime/cli
+	@commit=$$(cat $(srcdir)/.commit 2>/dev/null || \
+		git --git-dir=$(srcdir)/.git rev-parse --short=12 HEAD 2>/dev/null || echo unknown); \
+	line="#define SBX_COMMIT \"$$commit\""; \
+	test "$$(cat $@ 2>/dev/null)" = "$$line" || echo "$$line" >$@
+
+dist-hook: runtime/cli/commit.h
+	cut -d'"' -f2 runtime/cli/commit.h >$(distdir)/.commit
+
+.PHONY: always
+BUILT_SOURCES += runtime/cli/commit.h
+CLEANFILES += runtime/cli/commit.h

@@ -1,8 +1,64 @@
-#include "runtime/spec/spec.h"
+#include "runtime/cli/descriptors.h"
+#include "runtime/cli/help.h"
+#include "runtime/cli/output.h"
 
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-int main(void)
+static int fail(const struct error *err, int status)
 {
-	return printf("sbx version %s\nspec: %s\n", PACKAGE_VERSION, OCI_VERSION) < 0;
+	print_error(err);
+	return status ? status : EXIT_FAILURE;
+}
+
+static int prepare_to_enter(struct call *call, char **argv, struct error *err)
+{
+	if (call->command->takes_sockets && take_activated_sockets(&call->launch, err) < 0)
+		return -1;
+	return close_strays(call->arena, &call->launch, (const char *const *)argv, err);
+}
+
+static int dispatch(struct call *call, char **argv, struct error *err)
+{
+	const struct command *command = call->command;
+
+	if (call->version) {
+		print_version();
+		return 0;
+	}
+	if (!command || (call->help && !command->unsupported)) {
+		print_help(call->arena, command);
+		return 0;
+	}
+	if (command->enters_container && prepare_to_enter(call, argv, err) < 0)
+		return -1;
+	return command->run(call, err);
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct error err = { 0 };
+	struct call call;
+
+	(void)argc;
+	if (open_standard_streams(&err) < 0)
+		return fail(&err, EXIT_FAILURE);
+	/* A reader that went away must not end sbx half-way through a change. */
+	signal(SIGPIPE, SIG_IGN);
+
+	int status = call_parse(&arena, (const char *const *)argv, &call, &err);
+	log_configure(&call.log);
+	if (status < 0 && call.command)
+		return fail(&err, call.command->usage_status);
+	if (status < 0)
+		return fail(&err, err.code == ENOENT ? EXIT_NO_SUCH_COMMAND : EXIT_FAILURE);
+
+	status = dispatch(&call, argv, &err);
+	if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
+		status = FAIL_ERRNO(&err, "write to standard output");
+	if (status < 0)
+		return fail(&err, call.command ? call.command->failure_status : EXIT_FAILURE);
+	return status;
 }

@@ -1,0 +1,4 @@
+/* Every command, in the order of help. A row NAME refers to NAME_command, which its own file defines. */
+COMMAND(checkpoint)
+COMMAND(restore)
+COMMAND(help)

@@ -1,0 +1,43 @@
+#include "runtime/cli/output.h"
+
+#include "runtime/base/log.h"
+#include "runtime/base/text.h"
+
+#include <stdio.h>
+
+#define COLUMN_GAP 3
+
+void print_json(struct json_writer *out)
+{
+	fputs(json_writer_finish(out).data, stdout);
+}
+
+void print_table(struct arena *arena, size_t columns, const struct strings *cells)
+{
+	size_t *widths = arena_array(arena, columns, sizeof(*widths));
+	const char **texts = arena_array(arena, cells->len, sizeof(*texts));
+
+	for (size_t i = 0; i < cells->len; i++) {
+		texts[i] = text_printable(arena, cells->at[i] ? cells->at[i] : "");
+		if (strlen(texts[i]) > widths[i % columns])
+			widths[i % columns] = strlen(texts[i]);
+	}
+	for (size_t i = 0; i < cells->len; i++) {
+		if (i % columns == columns - 1)
+			puts(texts[i]);
+		else
+			printf("%-*s", (int)widths[i % columns] + COLUMN_GAP, texts[i]);
+	}
+}
+
+void print_error(const struct error *err)
+{
+	log_error("%s%s%s", err->step, err->step[0] ? ": " : "", err->message);
+}
+
+int print_verdict(const struct verdict *verdict)
+{
+	if (verdict->explanation[0])
+		fprintf(stderr, "sbx: %s\n", verdict->explanation);
+	return verdict->exit_code;
+}

@@ -1,0 +1,15 @@
+/* The flags that several commands take. Each table fills a part of struct call. */
+#pragma once
+
+#include "runtime/cli/flags.h"
+
+/* --timeout, --cpu-time, --max-output, --grace and --report, into launch. */
+extern const struct flag bounds_flags[];
+/* --pid-file, --console-socket, --pidfd-socket and --preserve-fds, into launch. */
+extern const struct flag handover_flags[];
+/* --bundle, --no-pivot and --no-new-keyring, into creation. */
+extern const struct flag creation_flags[];
+
+/* Parsers for INTO_WITH. Each fills a struct opt_u64, and refuses zero. */
+flag_parser flag_size;     /* bytes, from "512m" */
+flag_parser flag_duration; /* nanoseconds, from "30s" */
