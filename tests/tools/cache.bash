@@ -26,17 +26,21 @@ cached() {
 	echo "$dir"
 }
 
-# Prints the Debian mirror that apt uses here, or fails on a host that has none, such as Ubuntu.
+# Prints $SBX_DEBIAN_MIRROR, else the Debian mirror that apt uses here, else (as on Ubuntu) mmdebstrap's default.
 debian_mirror() {
 	# shellcheck disable=SC2016 # apt expands the field
-	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' 2>/dev/null | grep -m 1 .
+	{
+		echo "${SBX_DEBIAN_MIRROR:-}"
+		apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian'
+		grep -o -m 1 'http://[a-z.]*/debian\b' "$(command -v mmdebstrap)"
+	} | awk 'NF && !found++'
 }
 
-# debian_tree DIR MMDEBSTRAP_OPTION...: installs Debian trixie in DIR. Without a mirror mmdebstrap picks one.
+# debian_tree DIR MMDEBSTRAP_OPTION...: installs Debian trixie in DIR.
 debian_tree() {
 	local dir=$1 mirror
 	shift
-	mirror=${SBX_DEBIAN_MIRROR:-$(debian_mirror || true)}
+	mirror=$(debian_mirror)
 	mmdebstrap --quiet --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/'{doc,man,info,locale}'/*' \
-		"$@" trixie "$dir" ${mirror:+"$mirror"}
+		"$@" trixie "$dir" "$mirror"
 }

@@ -25,14 +25,6 @@ suite_rows() {
 	grep '^[a-z]' <<<"$SUITES"
 }
 
-# build TARGET...: configures $BUILD with $CONFIGURE_FLAGS unless that has been done, and makes the targets.
-build() {
-	[[ -e configure ]] || autoreconf --install
-	mkdir -p "$BUILD"
-	[[ -e $BUILD/Makefile ]] || (cd "$BUILD" && "$SOURCE/configure" --quiet "${CONFIGURE_FLAGS[@]}")
-	make -s -C "$BUILD" V=1 "$@"
-} >&2
-
 # Sorts the arguments into `files`, with each directory expanded, and `options` for bats, and fills `variables`.
 # A directory's `prepare` runs on the host first and prints NAME=VALUE lines for the tests' environment.
 gather() {
@@ -79,16 +71,15 @@ in_guest() {
 }
 
 unit_tests() {
-	build tests/unit/run
+	make_quietly tests/unit/run || return
 	CK_TAP_LOG_FILE_NAME=- CK_VERBOSITY=silent tests/enclose "$BUILD/tests/unit/run"
 }
 
 with_sanitizers() {
 	local status=0
 	BUILD=$BUILD/sanitizers
-	CONFIGURE_FLAGS=('CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all')
 	export SBX_TEST_SANITIZER=1 UBSAN_OPTIONS=print_stacktrace=1
-	build all tests/probe/probe
+	build_with 'CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	unit_tests || status=1
 	ASAN_OPTIONS=detect_leaks=0 on_host tests/integration || status=1
 	return $status

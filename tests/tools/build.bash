@@ -1,0 +1,23 @@
+# Building $SOURCE, the current directory, in $BUILD.
+
+make_quietly() {
+	make -s -C "$BUILD" V=1 "$@"
+} >&2
+
+# build_with [CONFIGURE_ARGUMENT...]: builds the product and the probe. A configured $BUILD keeps its arguments.
+build_with() {
+	[[ -e configure ]] || autoreconf --install >&2
+	mkdir -p "$BUILD"
+	[[ -e $BUILD/Makefile ]] || (cd "$BUILD" && "$SOURCE/configure" --quiet "$@") >&2
+	make_quietly -j"${JOBS:-1}" all tests/probe/probe
+}
+
+# make_variable NAME
+make_variable() {
+	make -s -C "$BUILD" --eval "print-variable: ; @echo \$($1)" print-variable
+}
+
+# What a file needs to compile from $SOURCE.
+preprocessor_flags() {
+	echo "-std=gnu11 -I. -I$(realpath --relative-to=. "$BUILD") $(make_variable AM_CPPFLAGS) -DSOURCE_DIR=\".\""
+}
