@@ -34,7 +34,7 @@ load ../lib/sbx
 }
 
 @test "the probe drives a terminal" {
-	run -7 probe pty expect '24 80' resize 30 90 send $'go\n' -- sh -c 'stty size; read -r _; stty size; exit 7'
+	run -7 probe pty expect $'24 80\n' resize 30 90 send $'go\n' -- sh -c 'stty size; read -r _; stty size; exit 7'
 	assert_output $'24 80\ngo\n30 90'
 }
 

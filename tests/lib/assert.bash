@@ -1,5 +1,4 @@
 # Waiting, and the assertions that bats-assert lacks.
-# shellcheck disable=SC2154 # bats sets status, output and stderr
 
 # eventually COMMAND...: repeats COMMAND until it succeeds, and fails after $PATIENCE seconds.
 eventually() {

@@ -9,20 +9,17 @@ config() {
 # config_args PROGRAM [ARG...]
 config_args() {
 	# The added first letter keeps jq from taking a word for an option.
-	# shellcheck disable=SC2016 # jq's variable
 	config '.process.args = [$ARGS.positional[][1:]]' --args "${@/#/x}"
 }
 
 # config_script SCRIPT: the container runs SCRIPT in busybox's shell.
 config_script() {
-	# shellcheck disable=SC2016 # jq's variable
 	config --arg script "$1" '.process.args = ["sh", "-c", $script]'
 }
 
 # config_bind SOURCE DESTINATION [OPTION...]
 config_bind() {
 	local options="rbind ${*:3}"
-	# shellcheck disable=SC2016 # jq's variables
 	config --arg source "$1" --arg destination "$2" --arg options "${options% }" \
 		'.mounts += [{$source, $destination, type: "bind", options: ($options | split(" "))}]'
 }

@@ -5,7 +5,6 @@
 
 write_daemon_json() {
 	# Before version 23 the daemon writes a key to /etc unless it is given another place.
-	# shellcheck disable=SC2016 # jq's variable
 	jq -n --arg version "$(dockerd --version)" '{runtimes: {
 			"sbx": {path: env.SBX}, "sbx-networked": {path: env.SBX_NETWORKED}, "sbx-oci": {path: env.SBX_OCI}}} +
 		if $version | test("version (1|20)") then {"deprecated-key-path": "\(env.DOCKER_DIR)/key.json"} else {} end'

@@ -6,16 +6,13 @@ bats_load_library bats-support
 bats_load_library bats-assert
 
 TESTS=${BASH_SOURCE[0]%/*}/..
-# shellcheck source-path=SCRIPTDIR
-{
-	. "$TESTS/lib/assert.bash"
-	. "$TESTS/lib/bundle.bash"
-	. "$TESTS/lib/canary.bash"
-	. "$TESTS/lib/cleanup.bash"
-	. "$TESTS/lib/container.bash"
-	. "$TESTS/lib/requires.bash"
-	. "$TESTS/lib/user.bash"
-}
+. "$TESTS/lib/assert.bash"
+. "$TESTS/lib/bundle.bash"
+. "$TESTS/lib/canary.bash"
+. "$TESTS/lib/cleanup.bash"
+. "$TESTS/lib/container.bash"
+. "$TESTS/lib/requires.bash"
+. "$TESTS/lib/user.bash"
 
 # Gives the test an empty state root and a bundle, and makes the bundle the current directory.
 sbx_setup() {

@@ -66,7 +66,8 @@ static void list_mounts(FILE *out)
 	FILE *table = fopen("/proc/self/mountinfo", "re");
 	char id[16], point[4096];
 
-	must(table ? 0 : -1, "mountinfo");
+	if (!table)
+		err(2, "mountinfo");
 	while (fscanf(table, "%15s %*s %*s %*s %4095s %*[^\n]", id, point) == 2)
 		fprintf(out, "mount %s %s\t\n", id, point);
 	fclose(table);
@@ -127,7 +128,8 @@ static int leftovers(char **args)
 	size_t size = 0;
 	regex_t tolerated;
 
-	must(file ? getdelim(&before, &size, '\0', file) : -1, args[0]);
+	if (!file || getdelim(&before, &size, '\0', file) < 0)
+		err(2, "%s", args[0]);
 	fclose(file);
 	if (regcomp(&tolerated, args[2], REG_EXTENDED | REG_NOSUB) != 0)
 		errx(2, "not a regular expression: %s", args[2]);

@@ -2,6 +2,7 @@
 #include "tests/probe/probe.h"
 
 #include <dirent.h>
+#include <err.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -16,7 +17,8 @@ static int fds(char **args)
 {
 	DIR *dir = opendir("/proc/self/fd");
 
-	must(dir ? 0 : -1, "/proc/self/fd");
+	if (!dir)
+		err(2, "/proc/self/fd");
 	for (const struct dirent *entry; (entry = readdir(dir));) {
 		char target[PATH_MAX] = "";
 

@@ -28,7 +28,6 @@ cached() {
 
 # Prints $SBX_DEBIAN_MIRROR, else the Debian mirror that apt uses here, else (as on Ubuntu) mmdebstrap's default.
 debian_mirror() {
-	# shellcheck disable=SC2016 # apt expands the field
 	{
 		echo "${SBX_DEBIAN_MIRROR:-}"
 		apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian'
