@@ -14,6 +14,15 @@ libsbx_a_SOURCES += runtime/cli/output.h
 libsbx_a_SOURCES += runtime/cli/shared_flags.c
 libsbx_a_SOURCES += runtime/cli/shared_flags.h
 libsbx_a_SOURCES += runtime/cli/target.h
+libsbx_a_SOURCES += runtime/cli/create.c
+libsbx_a_SOURCES += runtime/cli/delete.c
+libsbx_a_SOURCES += runtime/cli/exec.c
+libsbx_a_SOURCES += runtime/cli/kill.c
+libsbx_a_SOURCES += runtime/cli/run.c
+libsbx_a_SOURCES += runtime/cli/signal_name.c
+libsbx_a_SOURCES += runtime/cli/signal_name.h
+libsbx_a_SOURCES += runtime/cli/start.c
+libsbx_a_SOURCES += runtime/cli/state.c
 
 # The commit for --version: git's, else the one that "make dist" recorded. Rewritten only when it changes.
 runtime/cli/commit.h: always

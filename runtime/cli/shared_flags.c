@@ -1,6 +1,7 @@
 #include "runtime/cli/shared_flags.h"
 
 #include "runtime/base/number.h"
+#include "runtime/base/text.h"
 #include "runtime/base/units.h"
 #include "runtime/cli/command.h"
 #include "runtime/cli/descriptors.h"
@@ -32,6 +33,17 @@ static int parse_any_duration(struct arena *arena, const char *text, void *field
 int flag_duration(struct arena *arena, const char *text, void *field, struct error *err)
 {
 	return parse_any_duration(arena, text, field, err) < 0 ? -1 : require_positive(field, err);
+}
+
+int flag_table_or_json(struct arena *arena, const char *text, void *field, struct error *err)
+{
+	bool *json = field;
+
+	(void)arena;
+	*json = text_equal(text, "json");
+	if (!*json && !text_equal(text, "table"))
+		return FAIL(err, "invalid format option \"%.40s\": expected table or json", text);
+	return 0;
 }
 
 static int parse_descriptor_count(struct arena *arena, const char *text, void *field, struct error *err)

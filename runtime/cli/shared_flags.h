@@ -13,3 +13,5 @@ extern const struct flag creation_flags[];
 /* Parsers for INTO_WITH. Each fills a struct opt_u64, and refuses zero. */
 flag_parser flag_size;     /* bytes, from "512m" */
 flag_parser flag_duration; /* nanoseconds, from "30s" */
+/* Fills a bool: whether the format is "json", and not "table". */
+flag_parser flag_table_or_json;
