@@ -7,6 +7,10 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
 struct filter_request {
 	const struct seccomp_profile *profile; /* or NULL */
 	const struct seccomp_allowlist *allowlist;
@@ -17,7 +21,7 @@ struct filter_request {
 struct filter {
 	const struct sock_filter *code;
 	size_t length;  /* 0 when there is nothing to load */
-	unsigned flags; /* the profile's SECCOMP_FILTER_FLAG_* */
+	unsigned flags; /* SECCOMP_FILTER_FLAG_*: the profile's, and those that a listener needs */
 	bool notifies;  /* loading gives a descriptor for the profile's listenerPath */
 	bool counts;    /* loading gives a descriptor for denials_serve */
 };

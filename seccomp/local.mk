@@ -1,5 +1,24 @@
 # One line for each file.
+libsbx_a_SOURCES += seccomp/abi.c
+libsbx_a_SOURCES += seccomp/abi.h
+libsbx_a_SOURCES += seccomp/allowlist.c
+libsbx_a_SOURCES += seccomp/bpf.h
+libsbx_a_SOURCES += seccomp/bpf_read.c
+libsbx_a_SOURCES += seccomp/bpf_write.c
+libsbx_a_SOURCES += seccomp/cache.c
+libsbx_a_SOURCES += seccomp/cache.h
+libsbx_a_SOURCES += seccomp/check.c
+libsbx_a_SOURCES += seccomp/decision.c
+libsbx_a_SOURCES += seccomp/decision.h
+libsbx_a_SOURCES += seccomp/denials.c
 libsbx_a_SOURCES += seccomp/denials.h
+libsbx_a_SOURCES += seccomp/filter.c
 libsbx_a_SOURCES += seccomp/filter.h
-libsbx_a_SOURCES += seccomp/profile.h
+libsbx_a_SOURCES += seccomp/layers.c
+libsbx_a_SOURCES += seccomp/layers.h
+libsbx_a_SOURCES += seccomp/libseccomp.c
+libsbx_a_SOURCES += seccomp/names.c
 libsbx_a_SOURCES += seccomp/names.h
+libsbx_a_SOURCES += seccomp/profile.h
+libsbx_a_SOURCES += seccomp/rules.c
+libsbx_a_SOURCES += seccomp/rules.h

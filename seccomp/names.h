@@ -8,7 +8,10 @@ struct seccomp_word {
 	uint32_t value;
 };
 
-/* Each ends with a NULL name. An architecture's value is libseccomp's token; a flag's is the kernel's bit. */
+/*
+ * Each ends with a NULL name. A flag's value is the kernel's bit. An architecture that this machine cannot
+ * run is accepted and needs no code: no call ever carries it.
+ */
 extern const struct seccomp_word seccomp_architectures[];
 extern const struct seccomp_word seccomp_flags[];
 

@@ -1,0 +1,114 @@
+#include "seccomp/filter.h"
+
+#include "runtime/base/text.h"
+#include "seccomp/cache.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool profile_notifies(const struct seccomp_profile *profile)
+{
+	EACH(rule, profile->rules)
+		if (rule->action == ACTION_NOTIFY)
+			return true;
+	return profile->default_action == ACTION_NOTIFY;
+}
+
+/* The kernel checks the flags before it reads the program. */
+static bool kernel_has_flags(unsigned flags)
+{
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, NULL) < 0 && errno == EFAULT;
+}
+
+static unsigned load_flags(const struct filter *filter)
+{
+	const unsigned patient = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+	unsigned flags = filter->flags;
+
+	/* With no listener this flag has nothing to act on, and the kernel would refuse it. */
+	if (!filter->notifies && !filter->counts)
+		return flags & ~(unsigned)SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+	/* The result is the listener, so it cannot also be the thread that failed to synchronise. */
+	if (flags & SECCOMP_FILTER_FLAG_TSYNC)
+		flags |= SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
+	/* Keeps a signal from turning a refusal that is being counted into EINTR. */
+	if (filter->counts && kernel_has_flags(patient))
+		flags |= patient;
+	return flags | SECCOMP_FILTER_FLAG_NEW_LISTENER;
+}
+
+static int obtain_program(struct arena *arena, const struct layers *layers, int cache_dir,
+			  struct program *program, struct error *err)
+{
+	struct bytes key = cache_dir < 0 ? (struct bytes){ 0 } : cache_key(arena, layers);
+
+	if (key.length && cache_find(arena, cache_dir, key, program))
+		return 0;
+	if (layers_compile(arena, layers, program, err) < 0)
+		return -1;
+	if (key.length)
+		cache_store(arena, cache_dir, key, *program);
+	return 0;
+}
+
+int filter_build(struct arena *arena, const struct filter_request *request, int cache_dir,
+		 struct filter *filter, struct error *err)
+{
+	const struct seccomp_profile *profile = request->profile;
+	bool allowlist = request->allowlist && request->allowlist->enabled;
+	struct layers layers = { .machine = ABI_NATIVE };
+	struct program program;
+
+	*filter = (struct filter){ .flags = profile ? profile->flags : 0,
+				   .notifies = profile && profile_notifies(profile) };
+	if (!profile && !allowlist)
+		return 0;
+	if (filter->notifies && text_empty(profile->listener_path))
+		return FAIL(err, "linux.seccomp.listenerPath: needed by SCMP_ACT_NOTIFY");
+	filter->counts = request->count_denials && !filter->notifies;
+
+	/* The newest layer's errno prevails, so clone3 gets the allowlist's ENOSYS whatever the profile says.
+	 */
+	if (filter->counts)
+		layers_add_counting(arena, &layers);
+	if (profile)
+		VEC_PUSH(arena, &layers.stack, { profile, SECCOMP_RET_KILL_THREAD });
+	if (allowlist)
+		layers_add_allowlist(arena, &layers, request->allowlist);
+
+	if (obtain_program(arena, &layers, cache_dir, &program, err) < 0)
+		return -1;
+	filter->code = program.code;
+	filter->length = program.length;
+	filter->flags = load_flags(filter);
+	return 0;
+}
+
+uint32_t filter_verdict(const struct filter *filter, const struct seccomp_data *call)
+{
+	if (!filter->length)
+		return SECCOMP_RET_ALLOW;
+
+	uint32_t verdict = bpf_run((struct program){ filter->code, filter->length }, call);
+	if (filter->counts && (verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_USER_NOTIF)
+		return SECCOMP_RET_ERRNO | (verdict & SECCOMP_RET_DATA);
+	return verdict;
+}
+
+int filter_load(const struct filter *filter, int *listener, struct error *err)
+{
+	struct sock_fprog program = { (unsigned short)filter->length, (struct sock_filter *)filter->code };
+
+	*listener = -1;
+	if (!filter->length)
+		return 0;
+
+	long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, filter->flags, &program);
+	if (result < 0)
+		return FAIL_ERRNO(err, "load the seccomp filter");
+	if (filter->flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
+		*listener = (int)result;
+	else if (result > 0)
+		return FAIL(err, "load the seccomp filter: thread %ld has a filter of its own", result);
+	return 0;
+}
