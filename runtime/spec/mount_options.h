@@ -3,6 +3,8 @@
 
 #include "runtime/spec/spec.h"
 
+#define MAX_MOUNT_OPTIONS 1024
+
 /* MOUNT_ATTR_* bits, ready for mount_setattr: an atime mode clears MOUNT_ATTR__ATIME. */
 struct mount_attributes {
 	uint64_t set, clear;
@@ -23,5 +25,5 @@ struct mount_options {
 MUST_CHECK int mount_options_parse(struct arena *arena, const struct mount_spec *mount,
 				   struct mount_options *options, struct error *err);
 
-/* Every option that is not passed on as data, for `sbx features`. NULL after the last. */
+/* Every option that sbx knows by name, for `sbx features`. NULL after the last. */
 const char *mount_option_name(size_t index);

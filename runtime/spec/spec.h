@@ -184,7 +184,7 @@ MUST_CHECK int limits_read(struct arena *arena, const struct json *root, struct 
 /* For a process that was put together from flags. */
 MUST_CHECK int process_validate(const struct process_spec *process, struct error *err);
 
-/* Reading what this writes gives the same spec. */
+/* Reading what this writes gives the same spec, less its unknown capabilities. */
 void spec_write(struct json_writer *out, const struct spec *spec);
 
 /* The names that a config uses. */
@@ -197,6 +197,11 @@ int capability_number(const char *name);
 
 /* A sysctl's file below /proc/sys, whichever separator its name uses. */
 const char *sysctl_path(struct arena *arena, const char *name);
+/* The namespace that holds a sysctl, or NS_TYPES when none does. */
+enum namespace_type sysctl_namespace(struct arena *arena, const char *name);
+
+/* Enough for every CPU or NUMA node that a kernel can have. */
+#define NUMBER_LIST_WORDS (8192 / (8 * sizeof(unsigned long)))
 
 /* Reads a list such as "0-3,7" into a mask of the given number of words. */
 MUST_CHECK int number_list_parse(const char *text, unsigned long *mask, size_t words, struct error *err);
