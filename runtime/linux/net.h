@@ -1,4 +1,7 @@
-/* A container's network: its interfaces, and the guard that closes it. */
+/*
+ * A container's network: its interfaces, and the guard that closes it.
+ * target names its network namespace, as in netns.h: by a descriptor of that, or by a pidfd.
+ */
 #pragma once
 
 #include "cgroup/net_rules.h"
@@ -7,8 +10,8 @@
 /* Child, in a new network namespace. */
 MUST_CHECK int net_loopback_up(struct error *err);
 
-/* Parent: moves linux.netDevices into the namespace of the process behind pidfd. */
-MUST_CHECK int net_devices_move(struct arena *arena, const struct spec *spec, int pidfd, struct error *err);
+/* Parent: moves linux.netDevices into the container. */
+MUST_CHECK int net_devices_move(struct arena *arena, const struct spec *spec, int target, struct error *err);
 
 /*
  * Parent, while the child sets up: guards the cgroup with eBPF. cgroup_fd may be -1.
@@ -19,7 +22,7 @@ MUST_CHECK int net_guard_cgroup(struct arena *arena, const struct net_rules *rul
 
 /* Parent, once the child is in its network namespace and before any hook: guards that with nftables. */
 MUST_CHECK int net_guard_namespace(struct arena *arena, const struct net_rules *rules,
-				   const struct spec *spec, int pidfd, struct error *err);
+				   const struct spec *spec, int target, struct error *err);
 
 struct net_denial {
 	const char *destination; /* such as "192.0.2.1:443" */
