@@ -27,6 +27,7 @@ include runtime/plan/local.mk
 include runtime/linux/local.mk
 include runtime/watch/local.mk
 include runtime/container/local.mk
+include runtime/engine/local.mk
 include runtime/cli/local.mk
 include seccomp/local.mk
 include cgroup/local.mk

@@ -33,21 +33,13 @@ static int parse_cgroup_manager(struct arena *arena, const char *text, void *fie
 	return 0;
 }
 
-/* An empty value is most likely an unset shell variable, and must not quietly mean the default. */
-static int parse_not_empty(struct arena *arena, const char *text, void *field, struct error *err)
-{
-	if (text_empty(text))
-		return FAIL(err, "must not be empty");
-	return flag_text(arena, text, field, err);
-}
-
 const struct flag global_flags[] = {
 	{ "policy", 0, "NAME", "the policy, by name or path (default: sandbox; NAME when run as sbx-NAME)",
-	  INTO_WITH(struct call, runtime.policy, parse_not_empty) },
+	  INTO_WITH(struct call, runtime.policy, flag_not_empty) },
 	{ "best-effort", 0, NULL, "run even if the host cannot enforce the limits, and list those",
 	  INTO(struct call, runtime.best_effort) },
 	{ "root", 0, "DIR", "the state directory (default: /run/sbx, or $XDG_RUNTIME_DIR/sbx)",
-	  INTO_WITH(struct call, runtime.root, parse_not_empty) },
+	  INTO_WITH(struct call, runtime.root, flag_not_empty) },
 	{ "log", 0, "FILE", "append the log to a file; errors go to standard error as well",
 	  INTO(struct call, log.path) },
 	{ "log-format", 0, "FORMAT", "text (the default) or json",

@@ -1,4 +1,5 @@
 /* Every command, in the order of help. A row NAME refers to NAME_command, which its own file defines. */
+COMMAND(register)
 COMMAND(checkpoint)
 COMMAND(restore)
 COMMAND(help)

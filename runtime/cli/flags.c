@@ -38,6 +38,14 @@ int flag_text(struct arena *arena, const char *text, void *field, struct error *
 	return 0;
 }
 
+/* An empty value is most likely an unset shell variable, and must not quietly mean the default. */
+int flag_not_empty(struct arena *arena, const char *text, void *field, struct error *err)
+{
+	if (text_empty(text))
+		return FAIL(err, "must not be empty");
+	return flag_text(arena, text, field, err);
+}
+
 int flag_text_list(struct arena *arena, const char *text, void *field, struct error *err)
 {
 	(void)err;

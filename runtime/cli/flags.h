@@ -23,6 +23,7 @@ struct flag {
 flag_parser flag_bool;      /* bool */
 flag_parser flag_opt_bool;  /* struct opt_bool */
 flag_parser flag_text;      /* const char *: the last one given */
+flag_parser flag_not_empty; /* the same, but it refuses "" */
 flag_parser flag_text_list; /* struct strings: every one given */
 flag_parser flag_ignored;   /* stores nothing */
 

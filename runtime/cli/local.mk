@@ -18,6 +18,7 @@ libsbx_a_SOURCES += runtime/cli/create.c
 libsbx_a_SOURCES += runtime/cli/delete.c
 libsbx_a_SOURCES += runtime/cli/exec.c
 libsbx_a_SOURCES += runtime/cli/kill.c
+libsbx_a_SOURCES += runtime/cli/register.c
 libsbx_a_SOURCES += runtime/cli/run.c
 libsbx_a_SOURCES += runtime/cli/signal_name.c
 libsbx_a_SOURCES += runtime/cli/signal_name.h

@@ -1,0 +1,36 @@
+/*
+ * Enough of TOML to add tables to a file safely: which tables and keys it defines, and on which lines.
+ * Broken structure is refused. The spelling of numbers and dates, and repeated keys, are left to the engine.
+ */
+#pragma once
+
+#include "runtime/base/error.h"
+#include "runtime/base/file.h"
+#include "runtime/base/vec.h"
+
+enum toml_kind {
+	TOML_TABLE,
+	TOML_TABLE_ARRAY,
+	TOML_VALUE
+};
+
+struct toml_entry {
+	enum toml_kind kind;
+	unsigned line;
+	const char *path; /* "/plugins/io.containerd.grpc.v1.cri": each key, unquoted, after a slash */
+	const char
+		*value; /* a string's text, escapes and all; a bare word; or the first element of an array */
+};
+
+struct toml {
+	VEC_MEMBERS(struct toml_entry);
+};
+
+/* Errors name the line. */
+MUST_CHECK int toml_scan(struct arena *arena, struct bytes text, struct toml *toml, struct error *err);
+
+/* NULL when it has none. */
+const char *toml_value(const struct toml *toml, const char *path);
+
+/* The text as a string, quotes included. */
+const char *toml_quote(struct arena *arena, const char *text);
