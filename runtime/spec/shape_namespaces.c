@@ -137,7 +137,7 @@ int check_namespace_needs(const struct spec *spec, struct place root)
 
 	for (size_t i = 0; i < ARRAY_LEN(needs); i++)
 		if (needs[i].used && !spec->namespaces[needs[i].type].present)
-			return FAIL(root.err, "%s: needs a \"%s\" entry in linux.namespaces", needs[i].field,
+			return FAIL(root.err, "%s: needs an entry \"%s\" in linux.namespaces", needs[i].field,
 				    namespace_name(needs[i].type));
 	if (user->present && !user->path && (spec->uid_maps.len == 0 || spec->gid_maps.len == 0))
 		return FAIL(root.err, "linux.%s: is required for a new user namespace",
