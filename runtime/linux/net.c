@@ -3,15 +3,16 @@
 
 #include "cgroup/net_guard.h"
 #include "runtime/base/log.h"
+#include "runtime/base/text.h"
 #include "runtime/linux/net_firewall.h"
 
 #include <arpa/inet.h>
 #include <linux/capability.h>
-#include <stdlib.h>
-#include <string.h>
+
+#define MAX_DESTINATIONS 32
 
 static const struct {
-	uint8_t number;
+	uint16_t number;
 	const char *name;
 } protocols[] = {
 	{ IPPROTO_TCP, "tcp" },
@@ -55,7 +56,7 @@ int net_guard_namespace(struct arena *arena, const struct net_rules *rules, cons
 	return 0;
 }
 
-static const char *protocol_name(struct arena *arena, uint8_t number)
+static const char *protocol_name(struct arena *arena, uint16_t number)
 {
 	for (size_t i = 0; i < ARRAY_LEN(protocols); i++)
 		if (protocols[i].number == number)
@@ -75,34 +76,34 @@ static const char *destination_name(struct arena *arena, const struct net_peer *
 	return arena_printf(arena, ipv4 ? "%s:%u" : "[%s]:%u", address, ntohs(peer->port));
 }
 
-static int most_tried_first(const void *left, const void *right)
+static void note_destination(struct arena *arena, struct net_denials *denials, const struct net_peer *peer)
 {
-	const struct net_count *a = left, *b = right;
+	struct net_denial denial = { destination_name(arena, peer), protocol_name(arena, peer->protocol), 1 };
 
-	if (a->count != b->count)
-		return a->count > b->count ? -1 : 1;
-	return memcmp(&a->peer, &b->peer, sizeof(a->peer));
+	EACH(known, denials->destinations)
+		if (text_equal(known->destination, denial.destination) &&
+		    text_equal(known->protocol, denial.protocol)) {
+			known->count++;
+			return;
+		}
+	if (denials->destinations.len < MAX_DESTINATIONS)
+		VEC_PUSH(arena, &denials->destinations, denial);
 }
 
 void net_guard_denials(struct arena *arena, int cgroup_fd, int netns, struct net_denials *denials)
 {
-	struct net_counts counts = { 0 };
 	struct error ignored;
+	struct net_log log;
 
 	*denials = (struct net_denials){ 0 };
-	if (cgroup_fd < 0 || net_guard_counts(arena, cgroup_fd, &counts, &ignored) < 0) {
+	if (cgroup_fd < 0 || net_guard_read(cgroup_fd, &log, &ignored) < 0) {
 		if (netns >= 0)
 			denials->attempts = net_firewall_attempts(arena, netns);
 		return;
 	}
-	denials->attempts.set = denials->has_destinations = true;
-	if (counts.len > 0)
-		qsort(counts.at, counts.len, sizeof(*counts.at), most_tried_first);
-	EACH(entry, counts) {
-		denials->attempts.value += entry->count;
-		if (memcmp(&entry->peer, &(struct net_peer){ 0 }, sizeof(entry->peer)) != 0)
-			VEC_PUSH(arena, &denials->destinations,
-				 { destination_name(arena, &entry->peer),
-				   protocol_name(arena, entry->peer.protocol), entry->count });
-	}
+	denials->attempts = (struct opt_u64){ true, log.attempts };
+	denials->has_destinations = true;
+	for (size_t i = 0; i < log.attempts && i < ARRAY_LEN(log.first); i++)
+		if (log.first[i].protocol != 0)
+			note_destination(arena, denials, &log.first[i]);
 }

@@ -30,7 +30,7 @@ struct net_denial {
 	uint64_t count;
 };
 
-/* Attempts beyond a fixed number of destinations are counted but not listed. */
+/* Every attempt is counted. The list covers only the earliest, and a fixed number of destinations. */
 struct net_denials {
 	struct opt_u64 attempts;
 	bool has_destinations;
