@@ -3,6 +3,7 @@
 #include "runtime/base/text.h"
 #include "runtime/spec/vocabulary.h"
 
+#include <ctype.h>
 #include <linux/mount.h>
 
 enum effect {
@@ -132,7 +133,10 @@ static size_t option_length(const char *text)
 	bool quoted = false;
 	size_t length = 0;
 
-	for (; text[length] && (quoted || text[length] != ','); length++) {
+	for (; text[length]; length++) {
+		/* No option starts with a digit, but a list of nodes may go on with one: "mpol=bind:0,2". */
+		if (text[length] == ',' && !quoted && !isdigit((unsigned char)text[length + 1]))
+			break;
 		if (text[length] == '"')
 			quoted = !quoted;
 		else if (text[length] == '\\' && text[length + 1])
