@@ -1,0 +1,61 @@
+/* A container's file system as a list of steps. Planning makes no system call. */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "runtime/spec/spec.h"
+
+#include <linux/mount.h>
+
+enum mount_kind {
+	MOUNT_FILESYSTEM,
+	MOUNT_BIND,
+	MOUNT_REMOUNT,
+	MOUNT_LINK, /* a symbolic link whose target is the source */
+	MOUNT_TEXT  /* a new file whose content is the source */
+};
+
+struct mount_step {
+	enum mount_kind kind;
+	const char *field;       /* what an error names, such as "mounts[3]" */
+	const char *destination; /* clean and absolute */
+	const char *source, *type;
+	struct pairs parameters;    /* for the file system; a flag has no value */
+	struct mount_attr all, top; /* for the whole tree, then for its top mount */
+	bool recursive;             /* a bind that takes the mounts beneath its source too */
+	bool from_host;             /* only the parent can open it */
+	bool copy_up;
+	bool inherit_mode; /* a tmpfs takes the mode of the directory that it covers */
+	bool seal_last;    /* read-only, but not before set-up has made its files in it */
+	/* The bind that stands in where a user namespace may not mount this file system. */
+	const struct mount_step *fallback;
+	/* Set for an idmapped mount. Without mappings of its own it takes the container's. */
+	const struct mount_spec *idmap;
+	bool idmap_recursive;
+};
+
+struct mount_steps {
+	VEC_MEMBERS(struct mount_step);
+};
+
+struct mount_plan {
+	const char *root_path;
+	struct mount_step root;
+	bool root_replaced;             /* by a mount on "/" */
+	propagation_t root_propagation; /* what has to wait until the root is entered */
+	struct mount_steps steps;
+	VEC(struct device_spec) devices;
+};
+
+struct mount_host {
+	const char *bundle;
+	struct cgroup_views cgroups;
+	struct pairs links, files; /* from path to target or content, made ahead of the mounts */
+	bool rootless;
+	bool selinux;
+};
+
+MUST_CHECK int plan_mounts(struct arena *arena, const struct spec *spec, const struct mount_host *host,
+			   struct mount_plan *plan, struct error *err);
+
+/* Whether the mounts go into a namespace that is made for the container. */
+bool plan_owns_mount_namespace(const struct spec *spec);
