@@ -15,9 +15,9 @@ struct rootfs_request {
 	struct cgroup_views cgroups;
 	bool rootless; /* the caller has no privilege over the host's mounts */
 	bool no_pivot;
-	/* For a root that starts as an empty tmpfs (a mount on "/"): links to make in it, from path to
-	 * target. */
-	struct pairs links;
+	/* For a root that starts as an empty tmpfs (a mount on "/"): what to make in it. */
+	struct pairs links; /* from path to target */
+	struct pairs files; /* from path to content */
 };
 
 /* Parent. Plans every mount, and refuses what cannot work. Changes nothing. */

@@ -1,0 +1,232 @@
+#include "runtime/linux/copy.h"
+
+#include "runtime/base/fd.h"
+#include "runtime/base/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OPEN_SAFELY (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+
+struct entry {
+	struct copy *copy;
+	const struct entry *parent;
+	unsigned depth;
+	int from, to; /* the directories that hold it */
+	const char *from_name, *to_name;
+	struct stat status;
+};
+
+static int copy_one(struct entry *entry, struct error *err);
+
+/* Puts the entry's path ahead of the error. A long path loses its start, which leaves room for the cause. */
+static int blame(const struct entry *entry, struct error *err)
+{
+	char path[NAME_MAX + 2], *start = path + sizeof(path);
+
+	for (; entry; entry = entry->parent) {
+		size_t length = strlen(entry->from_name);
+
+		if (length + 1 > (size_t)(start - path))
+			break;
+		start[-1] = start == path + sizeof(path) ? '\0' : '/';
+		start -= length + 1;
+		memcpy(start, entry->from_name, length);
+	}
+	return FAIL_WITHIN(err, "%s", start == path + sizeof(path) ? "..." : start);
+}
+
+static int fail(const struct entry *entry, const char *action, struct error *err)
+{
+	error_set(err, errno, "%s", action);
+	return blame(entry, err);
+}
+
+static int fail_bound(const struct entry *entry, uint64_t bound, const char *unit, struct error *err)
+{
+	error_set(err, 0, "more than %" PRIu64 " %s", bound, unit);
+	err->code = EFBIG;
+	return blame(entry, err);
+}
+
+/* The same file that was examined, and so of the same type. */
+static int open_source(const struct entry *entry, int flags)
+{
+	AUTO_CLOSE int fd = openat(entry->from, entry->from_name, O_RDONLY | OPEN_SAFELY | flags);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return -1;
+	if (status.st_dev == entry->status.st_dev && status.st_ino == entry->status.st_ino &&
+	    (status.st_mode & S_IFMT) == (entry->status.st_mode & S_IFMT))
+		return take_fd(&fd);
+	errno = ESTALE;
+	return -1;
+}
+
+static int give(const struct entry *entry, int dir, const char *name)
+{
+	const struct copy *copy = entry->copy;
+	int flags = AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW;
+
+	if (!copy->faithful)
+		return copy->uid.set ? fchownat(dir, name, copy->uid.value, copy->gid.value, flags) : 0;
+	/* EINVAL: the owner does not exist in this user namespace. */
+	if (fchownat(dir, name, entry->status.st_uid, entry->status.st_gid, flags) < 0 && errno != EINVAL)
+		return -1;
+	return 0;
+}
+
+/* The owner comes before the mode, as a change of owner clears the set-ID bits. */
+static int finish(const struct entry *entry, int fd)
+{
+	const struct timespec times[] = { entry->status.st_atim, entry->status.st_mtim };
+	mode_t mode = entry->status.st_mode & ALLPERMS;
+
+	if (!entry->copy->faithful)
+		mode = (mode & 0755) | (S_ISDIR(entry->status.st_mode) ? 0700 : 0600);
+	return give(entry, fd, "") < 0 || fchmod(fd, mode) < 0 ? -1 : futimens(fd, times);
+}
+
+/* No more than was counted, however the file grows. */
+static int pour(int from, int to, off_t length)
+{
+	while (length > 0) {
+		ssize_t sent = TEMP_FAILURE_RETRY(sendfile(to, from, NULL, (size_t)length));
+
+		if (sent <= 0)
+			return (int)sent;
+		length -= sent;
+	}
+	return 0;
+}
+
+static int copy_file(const struct entry *entry, struct error *err)
+{
+	struct copy *copy = entry->copy;
+	AUTO_CLOSE int from = -1, to = -1;
+	char draft[32];
+	uint64_t random;
+
+	if ((uint64_t)entry->status.st_size > copy->max_bytes - copy->bytes)
+		return fail_bound(entry, copy->max_bytes, "bytes in all", err);
+	copy->bytes += (uint64_t)entry->status.st_size;
+	if ((from = open_source(entry, 0)) < 0)
+		return fail(entry, "open", err);
+	if (getrandom(&random, sizeof(random), GRND_INSECURE) < 0)
+		return fail(entry, "getrandom", err);
+	snprintf(draft, sizeof(draft), ".sbx-%016" PRIx64, random);
+	if ((to = openat(entry->to, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
+		return fail(entry, "create", err);
+	if (pour(from, to, entry->status.st_size) == 0 && finish(entry, to) == 0 &&
+	    renameat(entry->to, draft, entry->to, entry->to_name) == 0)
+		return 0;
+	fail(entry, "write", err);
+	unlinkat(entry->to, draft, 0);
+	return -1;
+}
+
+/* Only for a faithful copy, whose caller has a umask of 0. */
+static int copy_special(const struct entry *entry, struct error *err)
+{
+	char target[PATH_MAX] = "";
+	int made;
+
+	if (!S_ISLNK(entry->status.st_mode))
+		made = mknodat(entry->to, entry->to_name, entry->status.st_mode, entry->status.st_rdev);
+	else if (readlinkat(entry->from, entry->from_name, target, sizeof(target) - 1) < 0)
+		return fail(entry, "read the link", err);
+	else
+		made = symlinkat(target, entry->to, entry->to_name);
+	return made < 0 || give(entry, entry->to, entry->to_name) < 0 ? fail(entry, "create", err) : 0;
+}
+
+/* Takes over from. */
+static int copy_children(struct copy *copy, const struct entry *parent, int from, int to, struct error *err)
+{
+	DIR *listing = from < 0 ? NULL : fdopendir(from);
+	const struct dirent *child;
+	int result = 0;
+
+	if (!listing) {
+		close_fd(&from);
+		return fail(parent, "open", err);
+	}
+	while (result == 0 && (errno = 0, child = readdir(listing))) {
+		struct entry entry = {
+			copy, parent, parent->depth + 1, from, to, child->d_name, child->d_name
+		};
+
+		if (!text_equal(child->d_name, ".") && !text_equal(child->d_name, ".."))
+			result = copy_one(&entry, err);
+	}
+	if (result == 0 && errno != 0)
+		result = fail(parent, "list", err);
+	closedir(listing);
+	return result;
+}
+
+/* A directory that was already there keeps its owner and mode. */
+static int copy_directory(const struct entry *entry, struct error *err)
+{
+	AUTO_CLOSE int to = -1;
+	bool made;
+
+	if (entry->depth > COPY_MAX_DEPTH)
+		return fail_bound(entry, COPY_MAX_DEPTH, "levels of directories", err);
+	made = mkdirat(entry->to, entry->to_name, 0700) == 0;
+	if ((!made && errno != EEXIST) ||
+	    (to = openat(entry->to, entry->to_name, O_DIRECTORY | OPEN_SAFELY)) < 0)
+		return fail(entry, "create", err);
+	if (copy_children(entry->copy, entry, open_source(entry, O_DIRECTORY), to, err) < 0)
+		return -1;
+	return made && finish(entry, to) < 0 ? fail(entry, "set the owner and mode", err) : 0;
+}
+
+static bool is_mount_point(const struct entry *entry)
+{
+	struct statx status;
+
+	return statx(entry->from, entry->from_name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, 0, &status) == 0 &&
+	       (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+static int copy_one(struct entry *entry, struct error *err)
+{
+	struct copy *copy = entry->copy;
+
+	if (++copy->entries > copy->max_entries)
+		return fail_bound(entry, copy->max_entries, "files and directories", err);
+	if (fstatat(entry->from, entry->from_name, &entry->status, AT_SYMLINK_NOFOLLOW) < 0)
+		return fail(entry, "stat", err);
+	if (S_ISREG(entry->status.st_mode))
+		return copy_file(entry, err);
+	if (S_ISDIR(entry->status.st_mode) && (copy->faithful || !entry->parent || !is_mount_point(entry)))
+		return copy_directory(entry, err);
+	if (copy->faithful)
+		return copy_special(entry, err);
+	copy->skipped++;
+	return 0;
+}
+
+int copy_contents(struct copy *copy, int from, int to, struct error *err)
+{
+	const struct entry top = { .from_name = "." };
+
+	return copy_children(copy, &top, openat(from, ".", O_DIRECTORY | O_CLOEXEC), to, err);
+}
+
+int copy_entry(struct copy *copy, int from, const char *from_name, int to, const char *to_name,
+	       struct error *err)
+{
+	struct entry entry = { copy, NULL, 0, from, to, from_name, to_name };
+
+	return copy_one(&entry, err);
+}

@@ -1,0 +1,32 @@
+/*
+ * Copies a tree between directory descriptors (O_PATH will do). Either side may be hostile, and may
+ * change meanwhile: no link is followed on either, and no existing file is ever written into.
+ * A file of the same name is replaced once its successor is whole. Directories are merged.
+ */
+#pragma once
+
+#include "runtime/base/error.h"
+
+#define COPY_MAX_DEPTH 128
+
+struct copy {
+	/* A file counts with its full length, holes included, once for each of its names. */
+	uint64_t max_bytes, max_entries;
+	/*
+	 * Keeps owners, all mode bits, links and special files, and descends into other mounts.
+	 * Otherwise only regular files and directories arrive, which their owner can read and write,
+	 * which no one else can write, and which have no set-ID or sticky bit.
+	 */
+	bool faithful;
+	struct opt_u32 uid, gid; /* who gets the files, if not the caller */
+
+	/* Counted by the copy. */
+	uint64_t bytes, entries, skipped;
+};
+
+/* After an error, what has arrived stays. Passing a bound has the code EFBIG. */
+MUST_CHECK int copy_contents(struct copy *copy, int from, int to, struct error *err);
+
+/* One entry with all that is beneath it. Each name is a single component. */
+MUST_CHECK int copy_entry(struct copy *copy, int from, const char *from_name, int to, const char *to_name,
+			  struct error *err);
