@@ -35,3 +35,4 @@ libsbx_a_SOURCES += runtime/linux/pty.h
 libsbx_a_SOURCES += runtime/linux/resolve.c
 libsbx_a_SOURCES += runtime/linux/resolve.h
 libsbx_a_SOURCES += runtime/linux/rootfs.c
+libsbx_a_SOURCES += runtime/linux/landlock.c
