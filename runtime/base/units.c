@@ -1,6 +1,7 @@
 #include "runtime/base/units.h"
 
 #include "runtime/base/clock.h"
+#include "runtime/base/number.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -120,6 +121,11 @@ int parse_cpus(const char *text, uint64_t *millicpus, struct error *err)
 	return 0;
 }
 
+int parse_count(const char *text, uint64_t *count, struct error *err)
+{
+	return parse_u64(text, INT32_MAX, count, err);
+}
+
 /* The largest unit that the value fills, and states with at most one decimal. */
 static struct quantity format(uint64_t value, const struct unit *unit)
 {
@@ -157,5 +163,13 @@ struct quantity format_cpus(uint64_t millicpus)
 	while (out.text[length - 1] == '0')
 		length--;
 	out.text[length - (out.text[length - 1] == '.')] = '\0';
+	return out;
+}
+
+struct quantity format_count(uint64_t count)
+{
+	struct quantity out;
+
+	snprintf(out.text, sizeof(out.text), "%" PRIu64, count);
 	return out;
 }

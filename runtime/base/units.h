@@ -15,6 +15,9 @@ MUST_CHECK int parse_duration(const char *text, uint64_t *nanoseconds, struct er
 /* "2", "0.5", or thousandths as in Kubernetes: "500m". The kernel's least is a hundredth. */
 MUST_CHECK int parse_cpus(const char *text, uint64_t *millicpus, struct error *err);
 
+/* A whole number of things, such as processes or files. */
+MUST_CHECK int parse_count(const char *text, uint64_t *count, struct error *err);
+
 struct quantity {
 	char text[32];
 };
@@ -23,3 +26,4 @@ struct quantity {
 struct quantity format_size(uint64_t bytes);
 struct quantity format_duration(uint64_t nanoseconds);
 struct quantity format_cpus(uint64_t millicpus);
+struct quantity format_count(uint64_t count);

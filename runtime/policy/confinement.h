@@ -10,6 +10,24 @@ struct bounds {
 	struct opt_u64 grace_ns; /* from SIGTERM to SIGKILL; one second when not set */
 };
 
+enum origin {
+	ORIGIN_CONFIG,
+	ORIGIN_POLICY,
+	ORIGIN_ANNOTATION,
+	ORIGIN_ENVIRONMENT
+};
+
+/* One line of `sbx explain`. */
+struct protection {
+	const char *name, *value;
+	enum origin origin;
+	bool sbx_only; /* another runtime, given the tightened config, would run without it */
+};
+
+struct protections {
+	VEC_MEMBERS(struct protection);
+};
+
 struct confinement {
 	const char *policy; /* its name, for reports */
 	bool sandboxed;     /* anything but a plain OCI runtime */
@@ -19,7 +37,8 @@ struct confinement {
 	struct net_rules network;
 	struct bounds bounds, exec_bounds;
 	const char *audit_log;
+	struct protections protections;
 };
 
 /* Lowers each bound to the other's, where that is set and lower. */
-void bounds_tighten(struct bounds *bounds, const struct bounds *other);
+void bounds_tighten(struct bounds *own, const struct bounds *other);

@@ -12,6 +12,8 @@ struct host_facts;
 /* By name or by path, with all that it extends. NULL is the default policy. */
 MUST_CHECK int policy_load(struct arena *arena, const char *name, struct policy **policy, struct error *err);
 
+const char *policy_name(const struct policy *policy);
+
 /* The policy as one self-contained document, which a container's state keeps. */
 void policy_write(struct json_writer *out, const struct policy *policy);
 MUST_CHECK int policy_read(struct arena *arena, const struct json *root, struct policy **policy,

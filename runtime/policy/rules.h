@@ -1,0 +1,63 @@
+/* A policy as typed values. A zeroed one decides nothing. docs/sbx-policy.5.scd gives each its meaning. */
+#pragma once
+
+#include "runtime/policy/policy.h"
+
+#define POLICY_FORMAT 1
+
+struct tmpfs_rule {
+	const char *path;
+	struct opt_u64 size, inodes;
+	bool exec;
+	bool private; /* the user's own, where otherwise it is open to all, as /tmp is */
+};
+
+struct tmpfs_rules {
+	VEC_MEMBERS(struct tmpfs_rule);
+};
+
+enum resource {
+	RESOURCE_MEMORY, /* bytes */
+	RESOURCE_CPUS,   /* thousandths */
+	RESOURCE_PIDS,
+	RESOURCE_OPEN_FILES,
+	RESOURCE_CORE_SIZE, /* bytes */
+	RESOURCES
+};
+
+struct resources {
+	struct opt_u64 of[RESOURCES];
+};
+
+struct user_rule {
+	bool replace_root;
+	uint32_t uid, gid;
+};
+
+struct bind_rules {
+	bool restricted;
+	struct strings read_only, writable;
+};
+
+struct policy {
+	const char *name, *description;
+	bool confine;
+	struct user_rule user;
+	uint64_t capabilities; /* those that a config may keep */
+	const char *apparmor_profile, *selinux_label;
+	bool read_only_root;
+	struct tmpfs_rules tmpfs;
+	const char *workspace;
+	struct strings masked_paths, readonly_paths;
+	struct bind_rules binds;
+	struct strings devices;
+	struct resources limits, ceilings;
+	bool no_swap;
+	struct seccomp_allowlist syscalls;
+	struct net_rules network;
+	bool landlock, init;
+	struct bounds bounds;
+	struct opt_u64 exec_timeout_ns;
+	const char *audit_log;
+	struct strings open_annotations;
+};
