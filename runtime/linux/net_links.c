@@ -68,8 +68,6 @@ static int survey(struct device *device, struct mnl_socket *host, struct mnl_soc
 	device->index = index_of(host, device->spec->host_name);
 	if (device->index < 0)
 		return FAIL_ERRNO(err, "find the interface on the host");
-	if (strlen(name) >= IFNAMSIZ)
-		return FAIL(err, "the name %s is longer than %d bytes", name, IFNAMSIZ - 1);
 	if (index_of(inside, name) >= 0)
 		return FAIL(err, "the container already has an interface named %s", name);
 	if (netlink_talk(host, netlink_request(buffer, RTM_GETADDR, NLM_F_DUMP, &any, sizeof(any)),
