@@ -2,6 +2,7 @@
 # flags, which may ask for a sanitizer.
 probe_sources = \
 	tests/probe/census.c \
+	tests/probe/handover.c \
 	tests/probe/load.c \
 	tests/probe/main.c \
 	tests/probe/net.c \
