@@ -39,3 +39,4 @@ dist-hook: runtime/cli/commit.h
 .PHONY: always
 BUILT_SOURCES += runtime/cli/commit.h
 CLEANFILES += runtime/cli/commit.h
+libsbx_a_SOURCES += runtime/cli/cp.c

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -71,13 +72,31 @@ static int open_source(const struct entry *entry, int flags)
 	return -1;
 }
 
-static int give(const struct entry *entry, int dir, const char *name)
+/* These calls report no failure, but an invalid ID makes them say what is in force. */
+static int act_as(uid_t uid, gid_t gid)
 {
-	const struct copy *copy = entry->copy;
+	setfsgid(gid);
+	setfsuid(uid);
+	if ((gid_t)setfsgid((gid_t)-1) == gid && (uid_t)setfsuid((uid_t)-1) == uid)
+		return 0;
+	errno = EPERM;
+	return -1;
+}
+
+static int become_reader(const struct copy *copy)
+{
+	return copy->owner.set ? act_as(geteuid(), getegid()) : 0;
+}
+
+static int become_writer(const struct copy *copy)
+{
+	return copy->owner.set ? act_as(copy->owner.uid, copy->owner.gid) : 0;
+}
+
+static int keep_owner(const struct entry *entry, int dir, const char *name)
+{
 	int flags = AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW;
 
-	if (!copy->faithful)
-		return copy->uid.set ? fchownat(dir, name, copy->uid.value, copy->gid.value, flags) : 0;
 	/* EINVAL: the owner does not exist in this user namespace. */
 	if (fchownat(dir, name, entry->status.st_uid, entry->status.st_gid, flags) < 0 && errno != EINVAL)
 		return -1;
@@ -92,7 +111,9 @@ static int finish(const struct entry *entry, int fd)
 
 	if (!entry->copy->faithful)
 		mode = (mode & 0755) | (S_ISDIR(entry->status.st_mode) ? 0700 : 0600);
-	return give(entry, fd, "") < 0 || fchmod(fd, mode) < 0 ? -1 : futimens(fd, times);
+	else if (keep_owner(entry, fd, "") < 0)
+		return -1;
+	return fchmod(fd, mode) < 0 ? -1 : futimens(fd, times);
 }
 
 /* No more than was counted, however the file grows. */
@@ -123,7 +144,8 @@ static int copy_file(const struct entry *entry, struct error *err)
 	if (getrandom(&random, sizeof(random), GRND_INSECURE) < 0)
 		return fail(entry, "getrandom", err);
 	snprintf(draft, sizeof(draft), ".sbx-%016" PRIx64, random);
-	if ((to = openat(entry->to, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
+	if (become_writer(copy) < 0 ||
+	    (to = openat(entry->to, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
 		return fail(entry, "create", err);
 	if (pour(from, to, entry->status.st_size) == 0 && finish(entry, to) == 0 &&
 	    renameat(entry->to, draft, entry->to, entry->to_name) == 0)
@@ -145,7 +167,7 @@ static int copy_special(const struct entry *entry, struct error *err)
 		return fail(entry, "read the link", err);
 	else
 		made = symlinkat(target, entry->to, entry->to_name);
-	return made < 0 || give(entry, entry->to, entry->to_name) < 0 ? fail(entry, "create", err) : 0;
+	return made < 0 || keep_owner(entry, entry->to, entry->to_name) < 0 ? fail(entry, "create", err) : 0;
 }
 
 /* Takes over from. */
@@ -176,18 +198,22 @@ static int copy_children(struct copy *copy, const struct entry *parent, int from
 /* A directory that was already there keeps its owner and mode. */
 static int copy_directory(const struct entry *entry, struct error *err)
 {
-	AUTO_CLOSE int to = -1;
+	AUTO_CLOSE int from = -1, to = -1;
 	bool made;
 
 	if (entry->depth > COPY_MAX_DEPTH)
 		return fail_bound(entry, COPY_MAX_DEPTH, "levels of directories", err);
+	if ((from = open_source(entry, O_DIRECTORY)) < 0 || become_writer(entry->copy) < 0)
+		return fail(entry, "open", err);
 	made = mkdirat(entry->to, entry->to_name, 0700) == 0;
 	if ((!made && errno != EEXIST) ||
 	    (to = openat(entry->to, entry->to_name, O_DIRECTORY | OPEN_SAFELY)) < 0)
 		return fail(entry, "create", err);
-	if (copy_children(entry->copy, entry, open_source(entry, O_DIRECTORY), to, err) < 0)
+	if (copy_children(entry->copy, entry, take_fd(&from), to, err) < 0)
 		return -1;
-	return made && finish(entry, to) < 0 ? fail(entry, "set the owner and mode", err) : 0;
+	if (made && (become_writer(entry->copy) < 0 || finish(entry, to) < 0))
+		return fail(entry, "set the mode", err);
+	return 0;
 }
 
 static bool is_mount_point(const struct entry *entry)
@@ -204,7 +230,8 @@ static int copy_one(struct entry *entry, struct error *err)
 
 	if (++copy->entries > copy->max_entries)
 		return fail_bound(entry, copy->max_entries, "files and directories", err);
-	if (fstatat(entry->from, entry->from_name, &entry->status, AT_SYMLINK_NOFOLLOW) < 0)
+	if (become_reader(copy) < 0 ||
+	    fstatat(entry->from, entry->from_name, &entry->status, AT_SYMLINK_NOFOLLOW) < 0)
 		return fail(entry, "stat", err);
 	if (S_ISREG(entry->status.st_mode))
 		return copy_file(entry, err);
@@ -216,11 +243,17 @@ static int copy_one(struct entry *entry, struct error *err)
 	return 0;
 }
 
+static int conclude(const struct copy *copy, int result, struct error *err)
+{
+	return become_reader(copy) < 0 && result == 0 ? FAIL_ERRNO(err, "setfsuid") : result;
+}
+
 int copy_contents(struct copy *copy, int from, int to, struct error *err)
 {
 	const struct entry top = { .from_name = "." };
 
-	return copy_children(copy, &top, openat(from, ".", O_DIRECTORY | O_CLOEXEC), to, err);
+	return conclude(copy, copy_children(copy, &top, openat(from, ".", O_DIRECTORY | O_CLOEXEC), to, err),
+			err);
 }
 
 int copy_entry(struct copy *copy, int from, const char *from_name, int to, const char *to_name,
@@ -228,5 +261,5 @@ int copy_entry(struct copy *copy, int from, const char *from_name, int to, const
 {
 	struct entry entry = { copy, NULL, 0, from, to, from_name, to_name };
 
-	return copy_one(&entry, err);
+	return conclude(copy, copy_one(&entry, err), err);
 }

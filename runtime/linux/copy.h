@@ -9,6 +9,11 @@
 
 #define COPY_MAX_DEPTH 128
 
+struct copy_owner {
+	bool set;
+	uint32_t uid, gid;
+};
+
 struct copy {
 	/* A file counts with its full length, holes included, once for each of its names. */
 	uint64_t max_bytes, max_entries;
@@ -18,7 +23,8 @@ struct copy {
 	 * which no one else can write, and which have no set-ID or sticky bit.
 	 */
 	bool faithful;
-	struct opt_u32 uid, gid; /* who gets the files, if not the caller */
+	/* Who writes, and so owns the files, if not the caller. Reading is always by the caller's rights. */
+	struct copy_owner owner;
 
 	/* Counted by the copy. */
 	uint64_t bytes, entries, skipped;
