@@ -9,3 +9,6 @@ libsbx_a_SOURCES += cgroup/net_program.c
 libsbx_a_SOURCES += cgroup/net_program.h
 libsbx_a_SOURCES += cgroup/net_rules.c
 libsbx_a_SOURCES += cgroup/net_rules.h
+unit_sources += tests/unit/ebpf.c
+unit_sources += tests/unit/ebpf.h
+unit_sources += tests/unit/net_program.c

@@ -27,7 +27,8 @@ struct net_rules {
 	bool dns; /* the engine's resolver on loopback may be asked */
 };
 
-#define NET_MAX_RULES 1024
+/* With no more than this, every jump in the eBPF programs fits its 16 bits. */
+#define NET_MAX_RULES 256
 /* Where a.b.c.d lies within ::ffff:a.b.c.d. */
 #define NET_IPV4_OFFSET 12
 /* Loopback has this index in every network namespace. */

@@ -25,8 +25,6 @@ int net_guard_cgroup(struct arena *arena, const struct net_rules *rules, int cgr
 		     struct error *err)
 {
 	*guarded = rules->mode == NET_ENGINE;
-	if (rules->allowed.len > NET_MAX_RULES)
-		return FAIL(err, "network: more than %d rules", NET_MAX_RULES);
 	if (*guarded || cgroup_fd < 0)
 		return 0;
 	*guarded = net_guard_attach(arena, rules, cgroup_fd, err) == 0;

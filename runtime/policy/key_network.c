@@ -5,11 +5,6 @@
 
 #include <arpa/inet.h>
 
-#define NET_RULES_MAX 256
-#define IPV4_OFFSET 12 /* of an IPv4 address in its mapped form */
-
-static const uint8_t ipv4_mapped[IPV4_OFFSET] = { [10] = 0xff, 0xff };
-
 static const char *const mode_names[] = {
 	[NET_ENGINE] = "engine",
 	[NET_NONE] = "none",
@@ -76,8 +71,9 @@ static int read_address(struct reader *reader, const struct json *node, struct n
 	bool ipv6 = strchr(address, ':');
 	uint64_t width = ipv6 ? 128 : 32, bits = width;
 
-	memcpy(rule->address, ipv4_mapped, IPV4_OFFSET);
-	if (inet_pton(ipv6 ? AF_INET6 : AF_INET, address, rule->address + (ipv6 ? 0 : IPV4_OFFSET)) != 1 ||
+	rule->address[10] = rule->address[11] = 0xff;
+	if (inet_pton(ipv6 ? AF_INET6 : AF_INET, address, rule->address + (ipv6 ? 0 : NET_IPV4_OFFSET)) !=
+		    1 ||
 	    (*slash && parse_u64(slash + 1, width, &bits, reader->err) < 0))
 		return JSON_FAIL(node, reader->err,
 				 "expected an address or a range such as 10.0.0.0/24, got \"%.60s\"; to "
@@ -110,8 +106,8 @@ struct entry {
 
 static int add_rule(struct reader *reader, const struct json *node, struct entry *entry)
 {
-	if (entry->rules->allowed.len == NET_RULES_MAX)
-		return JSON_FAIL(node, reader->err, "more than %d pairs of address and ports", NET_RULES_MAX);
+	if (entry->rules->allowed.len == NET_MAX_RULES)
+		return JSON_FAIL(node, reader->err, "more than %d pairs of address and ports", NET_MAX_RULES);
 	VEC_PUSH(reader->arena, &entry->rules->allowed, entry->rule);
 	return 0;
 }
@@ -170,13 +166,14 @@ static int read_rules(struct reader *reader, const struct json *node, void *fiel
 
 static const char *address_text(struct arena *arena, const struct net_rule *rule)
 {
-	bool ipv4 = memcmp(rule->address, ipv4_mapped, IPV4_OFFSET) == 0;
+	bool ipv4 = net_rule_is_ipv4(rule);
 	char text[INET6_ADDRSTRLEN];
 
-	inet_ntop(ipv4 ? AF_INET : AF_INET6, rule->address + (ipv4 ? IPV4_OFFSET : 0), text, sizeof(text));
+	inet_ntop(ipv4 ? AF_INET : AF_INET6, rule->address + (ipv4 ? NET_IPV4_OFFSET : 0), text,
+		  sizeof(text));
 	if (rule->prefix == 128)
 		return arena_strdup(arena, text);
-	return arena_printf(arena, "%s/%d", text, rule->prefix - (ipv4 ? 8 * IPV4_OFFSET : 0));
+	return arena_printf(arena, "%s/%d", text, rule->prefix - (ipv4 ? 8 * NET_IPV4_OFFSET : 0));
 }
 
 static const char *ports_text(struct arena *arena, const struct net_rule *rule)

@@ -71,6 +71,8 @@ int gateway_resolve(struct arena *arena, const char *text, struct gateway *gatew
 	*gateway = (struct gateway){ .port = GATEWAY_DEFAULT_PORT, .relay = -1, .lifeline = -1 };
 	if (strstr(text, "://"))
 		return FAIL(err, "%s: expected HOST:PORT or the path of a Unix socket, not a URL", text);
+	if (!strpbrk(text, ":/") && access(text, F_OK) < 0)
+		return FAIL(err, "%s: expected HOST:PORT or the path of a Unix socket", text);
 	if (!colon || strchr(text, '/')) {
 		AUTO_CLOSE int file = open_socket_file(text, &status, err);
 
