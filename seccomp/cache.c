@@ -7,6 +7,8 @@
 
 #include "runtime/base/fd.h"
 #include "runtime/base/log.h"
+#include "seccomp/abi.h"
+#include "seccomp/generation.h"
 #include "seccomp/names.h"
 
 #include <fcntl.h>
@@ -15,8 +17,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Raise this whenever the same layers compile to a program that decides differently. */
-#define GENERATION 1
 #define MAX_KEY_BYTES ((size_t)96 * 1024)
 
 /* Measures while data is NULL. */
@@ -67,32 +67,36 @@ static void put_profile(struct bytes *key, const struct seccomp_profile *profile
 	}
 }
 
-static void put_layers(struct bytes *key, const struct layers *layers, const char *library)
+static void put_request(struct bytes *key, const struct filter_request *request, const char *library)
 {
-	put_number(key, GENERATION);
-	put_text(key, PACKAGE_VERSION);
+	const struct seccomp_allowlist *allowlist = request->allowlist;
+
+	put_text(key, SECCOMP_GENERATION);
 	put_text(key, library);
-	put_number(key, layers->machine);
-	put_number(key, layers->count_denials);
-	put_number(key, layers->stack.len);
-	EACH(layer, layers->stack) {
-		put_number(key, layer->unlisted_abi);
-		put_profile(key, layer->profile);
+	put_number(key, ABI_NATIVE);
+	put_number(key, request->count_denials);
+	put_number(key, allowlist != NULL);
+	if (allowlist) {
+		put_strings(key, &allowlist->added);
+		put_strings(key, &allowlist->removed);
 	}
+	put_number(key, request->profile != NULL);
+	if (request->profile)
+		put_profile(key, request->profile);
 	/* Aligns the code that follows. */
 	put(key, &(uint64_t){ 0 }, -key->length % sizeof(uint64_t));
 }
 
-struct bytes cache_key(struct arena *arena, const struct layers *layers)
+struct bytes cache_key(struct arena *arena, const struct filter_request *request)
 {
 	const char *library = seccomp_library_version(arena);
 	struct bytes key = { 0 };
 
-	put_layers(&key, layers, library);
+	put_request(&key, request, library);
 	if (key.length > MAX_KEY_BYTES)
 		return (struct bytes){ 0 };
 	key = (struct bytes){ arena_alloc(arena, key.length + 1), 0 };
-	put_layers(&key, layers, library);
+	put_request(&key, request, library);
 	return key;
 }
 

@@ -5,12 +5,13 @@
 #pragma once
 
 #include "runtime/base/file.h"
-#include "seccomp/layers.h"
+#include "seccomp/bpf.h"
+#include "seccomp/filter.h"
 
 #define CACHE_SLOTS 128
 
-/* Empty if the layers are too large to cache. */
-struct bytes cache_key(struct arena *arena, const struct layers *layers);
+/* Empty if the request is too large to cache. Its allowlist is NULL unless enabled. */
+struct bytes cache_key(struct arena *arena, const struct filter_request *request);
 
 bool cache_find(struct arena *arena, int dir, struct bytes key, struct program *program);
 void cache_store(struct arena *arena, int dir, struct bytes key, struct program program);

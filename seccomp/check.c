@@ -40,12 +40,8 @@ bool rule_is_alternatives(const struct seccomp_rule *rule)
 
 static int check_errno(enum seccomp_action action, struct opt_u32 errno_ret, struct error *err)
 {
-	uint32_t max = action == ACTION_TRACE ? SECCOMP_RET_DATA : MAX_ERRNO;
-
-	if (errno_ret.set && action != ACTION_ERRNO && action != ACTION_TRACE)
-		return FAIL(err, "only SCMP_ACT_ERRNO and SCMP_ACT_TRACE take a number");
-	if (errno_ret.set && errno_ret.value > max)
-		return FAIL(err, "%u is above the limit of %u", errno_ret.value, max);
+	if (action == ACTION_ERRNO && errno_ret.set && errno_ret.value > MAX_ERRNO)
+		return FAIL(err, "%u is above the limit of %d", errno_ret.value, MAX_ERRNO);
 	return 0;
 }
 
@@ -60,11 +56,6 @@ static int check_rule(const struct seccomp_profile *profile, size_t index, struc
 
 	if (check_errno(rule->action, rule->errno_ret, err) < 0)
 		return FAIL_WITHIN(err, "linux.seccomp.syscalls[%zu].errnoRet", index);
-	EACH(condition, rule->conditions)
-		if (condition->index >= ARGUMENTS)
-			return FAIL(err,
-				    "linux.seccomp.syscalls[%zu].args: index %u is above the limit of %d",
-				    index, condition->index, ARGUMENTS - 1);
 	if (rule->conditions.len > ARGUMENTS && distinct_arguments(rule) > 1)
 		return FAIL(err,
 			    "linux.seccomp.syscalls[%zu].args: more than %d conditions must all be on one "

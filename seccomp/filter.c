@@ -1,7 +1,7 @@
 #include "seccomp/filter.h"
 
-#include "runtime/base/text.h"
 #include "seccomp/cache.h"
+#include "seccomp/layers.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,14 +37,29 @@ static unsigned load_flags(const struct filter *filter)
 	return flags | SECCOMP_FILTER_FLAG_NEW_LISTENER;
 }
 
-static int obtain_program(struct arena *arena, const struct layers *layers, int cache_dir,
-			  struct program *program, struct error *err)
+static int compile(struct arena *arena, const struct filter_request *request, struct program *program,
+		   struct error *err)
 {
-	struct bytes key = cache_dir < 0 ? (struct bytes){ 0 } : cache_key(arena, layers);
+	struct layers layers = { .machine = ABI_NATIVE };
+
+	/* The newest layer's errno prevails: clone3 gets the allowlist's ENOSYS whatever the profile's is. */
+	if (request->count_denials)
+		layers_add_counting(arena, &layers);
+	if (request->profile)
+		VEC_PUSH(arena, &layers.stack, { request->profile, SECCOMP_RET_KILL_THREAD });
+	if (request->allowlist)
+		layers_add_allowlist(arena, &layers, request->allowlist);
+	return layers_compile(arena, &layers, program, err);
+}
+
+static int obtain(struct arena *arena, const struct filter_request *request, int cache_dir,
+		  struct program *program, struct error *err)
+{
+	struct bytes key = cache_dir < 0 ? (struct bytes){ 0 } : cache_key(arena, request);
 
 	if (key.length && cache_find(arena, cache_dir, key, program))
 		return 0;
-	if (layers_compile(arena, layers, program, err) < 0)
+	if (compile(arena, request, program, err) < 0)
 		return -1;
 	if (key.length)
 		cache_store(arena, cache_dir, key, *program);
@@ -55,28 +70,17 @@ int filter_build(struct arena *arena, const struct filter_request *request, int 
 		 struct filter *filter, struct error *err)
 {
 	const struct seccomp_profile *profile = request->profile;
-	bool allowlist = request->allowlist && request->allowlist->enabled;
-	struct layers layers = { .machine = ABI_NATIVE };
+	const struct seccomp_allowlist *allowlist =
+		request->allowlist && request->allowlist->enabled ? request->allowlist : NULL;
 	struct program program;
 
 	*filter = (struct filter){ .flags = profile ? profile->flags : 0,
 				   .notifies = profile && profile_notifies(profile) };
 	if (!profile && !allowlist)
 		return 0;
-	if (filter->notifies && text_empty(profile->listener_path))
-		return FAIL(err, "linux.seccomp.listenerPath: needed by SCMP_ACT_NOTIFY");
 	filter->counts = request->count_denials && !filter->notifies;
-
-	/* The newest layer's errno prevails, so clone3 gets the allowlist's ENOSYS whatever the profile says.
-	 */
-	if (filter->counts)
-		layers_add_counting(arena, &layers);
-	if (profile)
-		VEC_PUSH(arena, &layers.stack, { profile, SECCOMP_RET_KILL_THREAD });
-	if (allowlist)
-		layers_add_allowlist(arena, &layers, request->allowlist);
-
-	if (obtain_program(arena, &layers, cache_dir, &program, err) < 0)
+	if (obtain(arena, &(struct filter_request){ profile, allowlist, filter->counts }, cache_dir, &program,
+		   err) < 0)
 		return -1;
 	filter->code = program.code;
 	filter->length = program.length;

@@ -10,7 +10,6 @@ struct layer {
 	uint32_t unlisted_abi; /* the verdict for a call in an ABI that is neither native nor listed */
 };
 
-/* Everything that a program depends on. */
 struct layers {
 	enum abi machine;   /* ABI_NATIVE, except to check another machine's tables */
 	bool count_denials; /* an errno other than ENOSYS becomes USER_NOTIF, with the errno as its data */

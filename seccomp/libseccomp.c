@@ -47,6 +47,15 @@ static int add_rule(scmp_filter_ctx context, const struct seccomp_rule *rule, co
 	return 0;
 }
 
+/*
+ * libseccomp 2.5.4 loads the call's number as part of its first entry, and leaves that out if the entry has
+ * no number of its own, as accept has none on x86. Then no rule matches. A priority puts a real call first.
+ */
+static int put_first(scmp_filter_ctx context, const char *name)
+{
+	return seccomp_syscall_priority(context, seccomp_syscall_resolve_name(name), 1);
+}
+
 static int export_program(struct arena *arena, scmp_filter_ctx context, struct program *program,
 			  struct error *err)
 {
@@ -87,9 +96,12 @@ int mentions_compile(struct arena *arena, const struct seccomp_profile *profile,
 			    abis[abi].name);
 
 	for (const struct mention *mention = mentions; mention < mentions + count; mention++) {
-		int result = add_rule(context, mention->rule, stand_in ? stand_in : mention->name);
+		const char *name = stand_in ? stand_in : mention->name;
+		int result = add_rule(context, mention->rule, name);
 		ptrdiff_t index = mention->rule - profile->rules.at;
 
+		if (result == 0)
+			result = put_first(context, name);
 		if (result == -EEXIST)
 			return FAIL(err, "linux.seccomp.syscalls[%td]: contradicts an earlier rule for %s",
 				    index, mention->name);

@@ -1,24 +1,42 @@
 # One line for each file.
-libsbx_a_SOURCES += seccomp/abi.c
-libsbx_a_SOURCES += seccomp/abi.h
-libsbx_a_SOURCES += seccomp/allowlist.c
-libsbx_a_SOURCES += seccomp/bpf.h
-libsbx_a_SOURCES += seccomp/bpf_read.c
-libsbx_a_SOURCES += seccomp/bpf_write.c
-libsbx_a_SOURCES += seccomp/cache.c
-libsbx_a_SOURCES += seccomp/cache.h
-libsbx_a_SOURCES += seccomp/check.c
-libsbx_a_SOURCES += seccomp/decision.c
-libsbx_a_SOURCES += seccomp/decision.h
-libsbx_a_SOURCES += seccomp/denials.c
-libsbx_a_SOURCES += seccomp/denials.h
-libsbx_a_SOURCES += seccomp/filter.c
-libsbx_a_SOURCES += seccomp/filter.h
-libsbx_a_SOURCES += seccomp/layers.c
-libsbx_a_SOURCES += seccomp/layers.h
-libsbx_a_SOURCES += seccomp/libseccomp.c
-libsbx_a_SOURCES += seccomp/names.c
-libsbx_a_SOURCES += seccomp/names.h
-libsbx_a_SOURCES += seccomp/profile.h
-libsbx_a_SOURCES += seccomp/rules.c
-libsbx_a_SOURCES += seccomp/rules.h
+seccomp_sources =
+seccomp_sources += seccomp/abi.c
+seccomp_sources += seccomp/abi.h
+seccomp_sources += seccomp/allowlist.c
+seccomp_sources += seccomp/bpf.h
+seccomp_sources += seccomp/bpf_read.c
+seccomp_sources += seccomp/bpf_write.c
+seccomp_sources += seccomp/cache.c
+seccomp_sources += seccomp/cache.h
+seccomp_sources += seccomp/check.c
+seccomp_sources += seccomp/decision.c
+seccomp_sources += seccomp/decision.h
+seccomp_sources += seccomp/denials.c
+seccomp_sources += seccomp/denials.h
+seccomp_sources += seccomp/filter.c
+seccomp_sources += seccomp/filter.h
+seccomp_sources += seccomp/layers.c
+seccomp_sources += seccomp/layers.h
+seccomp_sources += seccomp/libseccomp.c
+seccomp_sources += seccomp/names.c
+seccomp_sources += seccomp/names.h
+seccomp_sources += seccomp/profile.h
+seccomp_sources += seccomp/rules.c
+seccomp_sources += seccomp/rules.h
+libsbx_a_SOURCES += $(seccomp_sources)
+
+# Part of the cache's key, so that no sbx takes the filters of one with another allowlist or compiler.
+seccomp/generation.h: $(seccomp_sources)
+	$(AM_V_GEN)$(MKDIR_P) seccomp && \
+		echo "#define SECCOMP_GENERATION \"$$(cd $(srcdir) && cat $(seccomp_sources) | cksum)\"" >$@
+seccomp/cache.$(OBJEXT): seccomp/generation.h
+BUILT_SOURCES += seccomp/generation.h
+CLEANFILES += seccomp/generation.h
+
+unit_sources += tests/unit/seccomp.h
+unit_sources += tests/unit/seccomp_cache.c
+unit_sources += tests/unit/seccomp_denials.c
+unit_sources += tests/unit/seccomp_equal.c
+unit_sources += tests/unit/seccomp_reference.c
+unit_sources += tests/unit/seccomp_rules.c
+EXTRA_DIST += tests/unit/profiles

@@ -89,19 +89,16 @@ static int decide_multiplexed(struct compiler *compiler, const struct mention *m
 static int decide_call(struct compiler *compiler, const struct mention *mentions, size_t count,
 		       struct error *err)
 {
+	const struct seccomp_rule *first = mentions->rule;
 	uint32_t number = (uint32_t)mentions->number;
 	struct program program;
 
-	/* As in libseccomp, the first rule without conditions overrides all others. */
-	for (size_t i = 0; i < count; i++) {
-		const struct seccomp_rule *rule = mentions[i].rule;
-
-		if (!rule->conditions.len) {
-			VEC_PUSH(compiler->graph->arena, &compiler->calls,
-				 { number, decision_verdict(compiler->graph,
-							    action_verdict(rule->action, rule->errno_ret)) });
-			return 0;
-		}
+	/* As in libseccomp, a rule without conditions overrides all that follow it. */
+	if (!first->conditions.len) {
+		VEC_PUSH(compiler->graph->arena, &compiler->calls,
+			 { number, decision_verdict(compiler->graph,
+						    action_verdict(first->action, first->errno_ret)) });
+		return 0;
 	}
 	if (mentions_compile(compiler->graph->arena, compiler->profile, compiler->abi, mentions, count,
 			     STAND_IN, &program, err) < 0)
