@@ -1,4 +1,6 @@
 # One line for each file.
+libsbx_a_SOURCES += runtime/spec/customary.c
+libsbx_a_SOURCES += runtime/spec/customary.h
 libsbx_a_SOURCES += runtime/spec/mount_options.c
 libsbx_a_SOURCES += runtime/spec/mount_options.h
 libsbx_a_SOURCES += runtime/spec/number_list.c
@@ -17,3 +19,8 @@ libsbx_a_SOURCES += runtime/spec/sysctl.c
 libsbx_a_SOURCES += runtime/spec/vocabulary.c
 libsbx_a_SOURCES += runtime/spec/vocabulary.h
 
+unit_sources += tests/unit/spec_mount_options.c
+unit_sources += tests/unit/spec_read.c
+unit_sources += tests/unit/spec_refusals.c
+unit_sources += tests/unit/spec_samples.h
+unit_sources += tests/unit/spec_write.c

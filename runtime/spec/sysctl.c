@@ -76,7 +76,8 @@ int check_sysctl_namespaces(const struct spec *spec, struct place root)
 		enum namespace_type type = sysctl_namespace(&scratch, sysctl->key);
 
 		if (!spec->namespaces[type].present)
-			return FAIL(root.err, "linux.sysctl.%.200s: needs an entry \"%s\" in linux.namespaces",
+			return FAIL(root.err,
+				    "linux.sysctl.%.200s: needs an entry \"%s\" in linux.namespaces",
 				    sysctl->key, namespace_name(type));
 		if (conflict(spec->hostname, sysctl, "kernel/hostname", &scratch) ||
 		    conflict(spec->domainname, sysctl, "kernel/domainname", &scratch))

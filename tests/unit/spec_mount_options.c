@@ -24,7 +24,9 @@ static const struct {
 	{ "noatime strictatime", { MOUNT_ATTR_STRICTATIME, MOUNT_ATTR__ATIME } },
 	{ "noatime atime", { MOUNT_ATTR_RELATIME, MOUNT_ATTR__ATIME } },
 	{ "strictatime atime norelatime", { MOUNT_ATTR_STRICTATIME, MOUNT_ATTR__ATIME } },
-	{ "rnoatime rnosymfollow", { 0 }, { MOUNT_ATTR_NOATIME | MOUNT_ATTR_NOSYMFOLLOW, MOUNT_ATTR__ATIME } },
+	{ "rnoatime rnosymfollow",
+	  { 0 },
+	  { MOUNT_ATTR_NOATIME | MOUNT_ATTR_NOSYMFOLLOW, MOUNT_ATTR__ATIME } },
 	{ "defaults silent iversion", { 0 } },
 };
 

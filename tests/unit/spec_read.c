@@ -54,7 +54,8 @@ TEST(the_linux_object_lands_in_its_members)
 	ck_assert(spec.personality.set && spec.personality.value == 0);
 	ck_assert(spec.seccomp->flags & SECCOMP_FILTER_FLAG_LOG);
 	ck_assert(rule->action == ACTION_TRACE && rule->errno_ret.set);
-	ck_assert(rule->conditions.at[0].value == UINT64_MAX && rule->conditions.at[0].op == COMPARE_MASKED_EQ);
+	ck_assert(rule->conditions.at[0].value == UINT64_MAX &&
+		  rule->conditions.at[0].op == COMPARE_MASKED_EQ);
 }
 
 TEST(the_resources_land_in_their_members)
@@ -66,7 +67,8 @@ TEST(the_resources_land_in_their_members)
 	ck_assert(limits.memory.limit.value == 1 && limits.memory.reservation.value == 2);
 	ck_assert(limits.memory.swap.value == -1 && limits.memory.kernel_tcp.value == 5);
 	ck_assert(limits.memory.disable_oom_killer.set && !limits.memory.disable_oom_killer.value);
-	ck_assert(limits.cpu.quota.value == 8 && limits.cpu.burst.value == 9 && limits.cpu.period.value == 10);
+	ck_assert(limits.cpu.quota.value == 8 && limits.cpu.burst.value == 9 &&
+		  limits.cpu.period.value == 10);
 	ck_assert(limits.pids.set && limits.pids.value == 0);
 	ck_assert(limits.io.read_bps.at[0].rate == 17 && limits.io.write_bps.at[0].rate == 18);
 	ck_assert(limits.io.read_iops.at[0].rate == 19 && limits.io.write_iops.at[0].rate == 20);
@@ -92,7 +94,8 @@ static const struct {
 	{ "'linux': {'resources': null, 'seccomp': null, 'sysctl': {'a': null}}", "'linux': {}" },
 	{ "'hostname': '', 'linux': {'rootfsPropagation': '', 'cgroupsPath': ''}", "'linux': {}" },
 	{ "'windows': {'a': [1]}, 'next': 1, 'linux': {'resources': {'gpu': {}}}", "'linux': {}" },
-	{ "'linux': {'namespaces': [{'type': 'pid', 'path': ''}]}", "'linux': {'namespaces': [{'type': 'pid'}]}" },
+	{ "'linux': {'namespaces': [{'type': 'pid', 'path': ''}]}",
+	  "'linux': {'namespaces': [{'type': 'pid'}]}" },
 	{ "'linux': {'resources': {'devices': [{'allow': true, 'type': 'a', 'major': -1, 'minor': -1}]}}",
 	  "'linux': {'resources': {'devices': [{'allow': true, 'access': 'mrw'}]}}" },
 	{ "'linux': {'devices': [{'path': '/a', 'type': 'u', 'major': 1, 'minor': 3, 'fileMode': 8630}]}",

@@ -21,9 +21,20 @@ TEST(every_field_is_written_as_it_was_read)
 	ck_assert(strcmp(spec_text(&spec), tree_text(root)) == 0);
 }
 
-static const char *const numbers[] = { "0", "1", "-1", "7", "511", "65535", "4294967294", "4294967295",
-	"9223372036854775807", "-9223372036854775808", "18446744073709551615" };
-static const char *const texts[] = { "", "/", "/a\"b\\", "A=\xf0\x9f\x98\x80\t", "0-2", "p", "CAP_BPF", "ro" };
+static const char *const numbers[] = { "0",
+				       "1",
+				       "-1",
+				       "7",
+				       "511",
+				       "65535",
+				       "4294967294",
+				       "4294967295",
+				       "9223372036854775807",
+				       "-9223372036854775808",
+				       "18446744073709551615" };
+static const char *const texts[] = {
+	"", "/", "/a\"b\\", "A=\xf0\x9f\x98\x80\t", "0-2", "p", "CAP_BPF", "ro"
+};
 
 struct nodes {
 	VEC_MEMBERS(struct json *);
@@ -59,8 +70,8 @@ static void change(struct json *node, unsigned *state)
 static const struct {
 	const char *sample;
 	unsigned seed;
-} walks[] = { { "every-field", 1 }, { "every-field", 2 }, { "every-field", 3 }, { "every-field", 4 },
-	{ "docker", 5 }, { "kubernetes", 6 }, { "podman-rootless", 7 } };
+} walks[] = { { "every-field", 1 }, { "every-field", 2 }, { "every-field", 3 },    { "every-field", 4 },
+	      { "docker", 5 },      { "kubernetes", 6 },  { "podman-rootless", 7 } };
 
 /* A random walk from a sample, which keeps each change that leaves the config valid. */
 TEST_EACH(a_spec_survives_writing_and_reading, walks, walk)
