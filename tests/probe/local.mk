@@ -7,6 +7,7 @@ probe_sources = \
 	tests/probe/main.c \
 	tests/probe/net.c \
 	tests/probe/process.c \
+	tests/probe/seccomp.c \
 	tests/probe/syscall.c \
 	tests/probe/terminal.c
 

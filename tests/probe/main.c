@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const struct command *const tables[] = {
-	census_commands,  handover_commands, load_commands,     net_commands,
-	process_commands, syscall_commands,  terminal_commands,
+	census_commands,  handover_commands, load_commands,    net_commands,
+	process_commands, seccomp_commands,  syscall_commands, terminal_commands,
 };
 
 long must(long result, const char *what)

@@ -19,7 +19,7 @@ struct command {
 
 /* Each file has one table, ended by an empty row. main.c lists the tables. */
 extern const struct command census_commands[], handover_commands[], load_commands[], net_commands[],
-	process_commands[], syscall_commands[], terminal_commands[];
+	process_commands[], seccomp_commands[], syscall_commands[], terminal_commands[];
 
 /* Returns result, or if it is negative exits with status 2 after printing what failed and errno. */
 long must(long result, const char *what);

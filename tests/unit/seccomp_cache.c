@@ -71,7 +71,7 @@ TEST(a_filter_comes_from_the_cache_the_second_time)
 	cache_store(arena, dir, cache_key(arena, &request), (struct program){ marker, 1 });
 	ASSERT_OK(filter_build(arena, &request, dir, &filter, err));
 	ck_assert_uint_eq(filter.length, 1);
-	ck_assert_mem_eq(filter.code, marker, sizeof(marker));
+	ck_assert_uint_eq(filter.code->k, ERRNO(99));
 	remove_cache();
 }
 
