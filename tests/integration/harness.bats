@@ -18,6 +18,12 @@ load ../lib/sbx
 	refute_output --partial .cache
 }
 
+@test "a test that hangs is ended, with all that it started, and fails" {
+	printf '%s\n' "load $TESTS/lib/sbx" '@test hangs {' 'run sh -c "setsid sleep 600 & wait"' '}' >"$TEST_DIR/hangs.bats"
+	TIME_LIMIT=1 run bats "$TEST_DIR/hangs.bats"
+	assert_refused 'did not end within 1 s' '(sleep)'
+}
+
 @test "a canary notices a change of content or mode" {
 	make_canary
 	assert_canary_unchanged
@@ -62,6 +68,14 @@ load ../lib/sbx
 	use_rootless
 	run_oci 'id -u; xargs </proc/self/uid_map'
 	assert_lines 0 '0 1000 1'
+}
+
+@test "an enclosure that is terminated leaves nothing" {
+	background "$TESTS/enclose" sh -c 'echo ready; sleep 600' >"$TEST_DIR/log"
+	wait_for_text "$TEST_DIR/log" ready
+	kill $!
+	wait $! || assert_equal $? 143
+	assert_nothing_left
 }
 
 @test "an enclosure nests, passes the status on and leaves nothing" {

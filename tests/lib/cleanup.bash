@@ -5,10 +5,9 @@ TOLERATED='^cgroup .*(/(sbx|docker|libpod_parent)|\.(slice|service|mount|socket)
 TOLERATED+='|^process .* in 0::/(init\.scope|system\.slice/(systemd-|dbus).*)$'
 DEFERRED=()
 
+# The timeout of bats ends only the test's own children, and then waits for ever on the pipes of the others.
 start_census() {
-	# The timer of bats may fork after the census.
-	tolerate "^process [0-9]+ \([^)]*\) parent ${BATS_killer_pid:-none} "
-	probe census >"$TEST_DIR/census"
+	probe census "$TEST_DIR/census" "${TIME_LIMIT:-$((PATIENCE * 3))}" "$TOLERATED" &>"$TEST_DIR/overrun" 3>&-
 }
 
 # tolerate REGEX: accepts leftovers that match, as teardown prints them after "left behind: ".
@@ -36,7 +35,7 @@ end_job() {
 # Fails unless the state root is empty, apart from caches, and every new process, cgroup and mount has gone.
 assert_nothing_left() {
 	local left entry
-	left=$(exec probe leftovers "$TEST_DIR/census" $((PATIENCE / 4)) "$TOLERATED") || left=${left:-no census}
+	left=$(exec probe leftovers "$TEST_DIR/census" $((PATIENCE / 4)) "$TOLERATED" "$@") || left=${left:-no census}
 	for entry in "$STATE"/*; do
 		[[ ! -e $entry ]] || left+=$'\n'"left behind: state $entry"
 	done
@@ -50,7 +49,8 @@ sbx_teardown() {
 		[[ ! -e $entry ]] || "${AS_OWNER[@]}" sbx-oci delete --force "${entry##*/}" || result=1
 	done
 	for command in "${DEFERRED[@]}"; do eval "$command" || result=1; done
-	assert_nothing_left || result=1
+	assert_nothing_left end || result=1
+	[[ ! -s $TEST_DIR/overrun ]] || fail "$(<"$TEST_DIR/overrun")" || result=1
 	cd / && rm -rf --one-file-system "$TEST_DIR"
 	return $result
 }

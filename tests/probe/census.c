@@ -4,14 +4,18 @@
 #include <err.h>
 #include <fts.h>
 #include <glob.h>
+#include <poll.h>
 #include <regex.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PF_KTHREAD 0x00200000
 #define ROUND_MS 50
+#define TEARDOWN_SECONDS 120
 
 static void list_processes(FILE *out)
 {
@@ -81,24 +85,23 @@ static void list_all(FILE *out)
 	list_mounts(out);
 }
 
-static int census(char **args)
+static char *take_census(void)
 {
-	(void)args;
-	setvbuf(stdout, NULL, _IOFBF, 0);
-	list_all(stdout);
-	return 0;
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	list_all(out);
+	fclose(out);
+	return text;
 }
 
 /* Counts the lines that are neither in before nor tolerated, and passes each to visit if there is one. */
 static int count_new(const char *before, const regex_t *tolerated, void (*visit)(const char *line))
 {
-	char *now, *rest, *line;
-	size_t size;
+	char *now = take_census(), *rest, *line;
 	int count = 0;
-	FILE *out = open_memstream(&now, &size);
 
-	list_all(out);
-	fclose(out);
 	for (rest = now; (line = strsep(&rest, "\n")) && *line;) {
 		char *tab = line + strcspn(line, "\t");
 
@@ -116,9 +119,46 @@ static int count_new(const char *before, const regex_t *tolerated, void (*visit)
 	return count;
 }
 
-static void print_leftover(const char *line)
+static void report(const char *line)
 {
 	printf("left behind: %s\n", line);
+}
+
+/* A stray process may hold one of the test runner's pipes open, which would hang the run. */
+static void report_and_end(const char *line)
+{
+	report(line);
+	if (strncmp(line, "process ", 8) == 0)
+		kill((pid_t)strtol(line + 8, NULL, 10), SIGKILL);
+}
+
+static void compile(regex_t *regex, const char *text)
+{
+	if (regcomp(regex, text, REG_EXTENDED | REG_NOSUB) != 0)
+		errx(2, "not a regular expression: %s", text);
+}
+
+static int census(char **args)
+{
+	struct pollfd test = { .fd = (int)must(syscall(SYS_pidfd_open, getppid(), 0), "pidfd_open"),
+			       .events = POLLIN };
+	char *before = take_census();
+	FILE *file = fopen(args[0], "we");
+	pid_t watchdog = (pid_t)must(fork(), "fork");
+	regex_t tolerated;
+
+	if (!file)
+		err(2, "%s", args[0]);
+	if (watchdog > 0) {
+		fprintf(file, "%sprocess %d\t\n", before, watchdog);
+		exit(fclose(file) != 0);
+	}
+	compile(&tolerated, args[2]);
+	for (int wait = (int)number(args[1]); poll(&test, 1, wait * 1000) == 0; wait = TEARDOWN_SECONDS) {
+		printf("the test did not end within %s s\n", args[1]);
+		count_new(before, &tolerated, report_and_end);
+	}
+	exit(0);
 }
 
 static int leftovers(char **args)
@@ -131,19 +171,20 @@ static int leftovers(char **args)
 	if (!file || getdelim(&before, &size, '\0', file) < 0)
 		err(2, "%s", args[0]);
 	fclose(file);
-	if (regcomp(&tolerated, args[2], REG_EXTENDED | REG_NOSUB) != 0)
-		errx(2, "not a regular expression: %s", args[2]);
+	compile(&tolerated, args[2]);
 	for (long long rounds = number(args[1]) * 1000 / ROUND_MS; rounds > 0; rounds--) {
 		if (count_new(before, &tolerated, NULL) == 0)
 			exit(0);
 		usleep(ROUND_MS * 1000);
 	}
-	exit(count_new(before, &tolerated, print_leftover) > 0);
+	exit(count_new(before, &tolerated, args[3] ? report_and_end : report) > 0);
 }
 
 const struct command census_commands[] = {
-	{ "census", "", 0, census, "lists every process, cgroup and mount" },
-	{ "leftovers", "CENSUS SECONDS TOLERATED_REGEX", 3, leftovers,
-	  "waits for all that is new since CENSUS to go; prints what stays, and then fails" },
+	{ "census", "FILE SECONDS TOLERATED_REGEX", 3, census,
+	  "lists processes, cgroups and mounts in FILE; if the caller outlasts SECONDS, ends newer "
+	  "processes" },
+	{ "leftovers", "FILE SECONDS TOLERATED_REGEX [end]", 3, leftovers,
+	  "waits for all that is newer than FILE to go; prints what stays, may end it, and then fails" },
 	{ 0 },
 };
