@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' \
 	$(LIBSECCOMP_CFLAGS) $(LIBCAP_CFLAGS) $(LIBMNL_CFLAGS) $(YAJL_CFLAGS) $(LIBSYSTEMD_CFLAGS)
-AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -ffunction-sections -fdata-sections
-AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(HARDENING_CFLAGS) -ffunction-sections -fdata-sections
+AM_LDFLAGS = $(HARDENING_LDFLAGS) -Wl,--gc-sections -Wl,--as-needed
 ARFLAGS = cr
 SBX_LIBS = $(LIBSECCOMP_LIBS) $(LIBCAP_LIBS) $(LIBMNL_LIBS) $(YAJL_LIBS)
 
@@ -18,7 +18,7 @@ check_PROGRAMS =
 noinst_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(POLICY_LINKS)
-EXTRA_DIST = LICENSE
+EXTRA_DIST =
 
 include runtime/base/local.mk
 include runtime/spec/local.mk
@@ -31,6 +31,8 @@ include runtime/engine/local.mk
 include runtime/cli/local.mk
 include seccomp/local.mk
 include cgroup/local.mk
+include contrib/local.mk
+include docs/local.mk
 include tests/probe/local.mk
 
 if HAVE_CHECK
@@ -54,3 +56,10 @@ install-exec-hook:
 
 uninstall-hook:
 	for link in $(POLICY_LINKS); do rm -f "$(DESTDIR)$(bindir)/$$link"; done
+
+# The tarball holds every file that git tracks, and records their names and the commit for use without git.
+dist-hook: runtime/cli/commit.h
+	cut -d'"' -f2 runtime/cli/commit.h >"$(distdir)/.commit"
+	(cd "$(srcdir)" && { cat .files 2>/dev/null || git -c safe.directory="$$(pwd -P)" ls-files; }) >"$(distdir)/.files"
+	chmod -R u+w "$(distdir)"
+	tar -C "$(srcdir)" -c -T - <"$(distdir)/.files" | tar -C "$(distdir)" -x --no-same-owner

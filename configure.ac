@@ -25,5 +25,35 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make every warning a
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+dnl SBX_TRY_FLAG(VARIABLE, FLAG): appends a flag that the compiler and the linker take without a word.
+AC_DEFUN([SBX_TRY_FLAG], [
+	AC_MSG_CHECKING([whether $CC takes $2])
+	saved_CFLAGS=$CFLAGS
+	CFLAGS="-Werror $$1 $2 $CFLAGS"
+	AC_LINK_IFELSE([AC_LANG_SOURCE([int main(void) { return 0; }])], [$1="$$1 $2" taken=yes], [taken=no])
+	AC_MSG_RESULT([$taken])
+	CFLAGS=$saved_CFLAGS])
+
+AC_ARG_ENABLE([hardening], [AS_HELP_STRING([--disable-hardening], [add no hardening flags to the compiler's own])])
+AS_IF([test "$enable_hardening" != no], [
+	SBX_TRY_FLAG([HARDENING_CFLAGS], [-fPIE])
+	SBX_TRY_FLAG([HARDENING_CFLAGS], [-fstack-protector-strong])
+	SBX_TRY_FLAG([HARDENING_CFLAGS], [-fstack-clash-protection])
+	SBX_TRY_FLAG([HARDENING_CFLAGS], [-fcf-protection=full])
+	SBX_TRY_FLAG([HARDENING_CFLAGS], [-mbranch-protection=standard])
+	SBX_TRY_FLAG([HARDENING_LDFLAGS], [-fPIE -pie])
+	SBX_TRY_FLAG([HARDENING_LDFLAGS], [[-Wl,-z,relro,-z,now,-z,noexecstack]])
+	AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if !defined __OPTIMIZE__ || defined _FORTIFY_SOURCE || defined __SANITIZE_ADDRESS__
+#error fortifying needs an optimiser, is on already, or would hide calls from the sanitizer
+#endif
+	]])], [HARDENING_CFLAGS="$HARDENING_CFLAGS -D_FORTIFY_SOURCE=3"])])
+AC_SUBST([HARDENING_CFLAGS])
+AC_SUBST([HARDENING_LDFLAGS])
+
+AC_CHECK_PROG([SCDOC], [scdoc], [scdoc])
+AS_IF([test -z "$SCDOC"], [AC_MSG_WARN([scdoc is missing, so no manual pages will be installed])])
+AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

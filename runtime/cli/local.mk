@@ -35,9 +35,6 @@ runtime/cli/commit.h: always
 	line="#define SBX_COMMIT \"$$commit\""; \
 	test "$$(cat $@ 2>/dev/null)" = "$$line" || echo "$$line" >$@
 
-dist-hook: runtime/cli/commit.h
-	cut -d'"' -f2 runtime/cli/commit.h >$(distdir)/.commit
-
 .PHONY: always
 BUILT_SOURCES += runtime/cli/commit.h
 CLEANFILES += runtime/cli/commit.h
