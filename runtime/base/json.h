@@ -8,6 +8,7 @@
 #include "runtime/base/vec.h"
 
 #define JSON_MAX_BYTES ((size_t)16 * 1024 * 1024)
+#define JSON_MAX_STRING ((size_t)2 * 1024 * 1024)
 #define JSON_MAX_DEPTH 32
 #define JSON_MAX_VALUES 250000
 

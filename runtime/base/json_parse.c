@@ -101,17 +101,29 @@ static int on_number(void *context, const char *digits, size_t length)
 	return add_value(parser, JSON_NUMBER, arena_copy(parser->arena, digits, length));
 }
 
+/* NULL, with the error set, for text that is refused. */
+static const char *keep_text(struct parser *parser, const char *kind, const unsigned char *text,
+			     size_t length)
+{
+	if (length > JSON_MAX_STRING)
+		error_set(parser->err, 0, "a %s of %zu bytes is over the limit of %zu", kind, length,
+			  JSON_MAX_STRING);
+	else if (memchr(text, '\0', length))
+		error_set(parser->err, 0, "a %s may not hold a NUL", kind);
+	else
+		return arena_copy(parser->arena, text, length);
+	return NULL;
+}
+
 static int on_string(void *context, const unsigned char *text, size_t length)
 {
 	struct parser *parser = context;
 	struct json **slot = parser->tail;
+	const char *copy = keep_text(parser, "string", text, length);
 
-	if (add_value(parser, JSON_STRING, arena_copy(parser->arena, text, length)) == STOP)
+	if (add_value(parser, JSON_STRING, copy) == STOP)
 		return STOP;
-	if (strlen((*slot)->text) == length)
-		return CONTINUE;
-	error_set(parser->err, 0, "a string may not hold a NUL");
-	return refuse(parser, *slot, (*slot)->line);
+	return copy ? CONTINUE : refuse(parser, *slot, (*slot)->line);
 }
 
 static int on_key(void *context, const unsigned char *text, size_t length)
@@ -119,11 +131,8 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 	struct parser *parser = context;
 
 	count_lines(parser);
-	parser->key = arena_copy(parser->arena, text, length);
-	if (strlen(parser->key) == length)
-		return CONTINUE;
-	error_set(parser->err, 0, "a key may not hold a NUL");
-	return refuse(parser, parser->open, parser->line);
+	parser->key = keep_text(parser, "key", text, length);
+	return parser->key ? CONTINUE : refuse(parser, parser->open, parser->line);
 }
 
 static int on_array(void *parser)

@@ -160,6 +160,22 @@ static int split_options(struct arena *arena, const struct strings *written, str
 	return 0;
 }
 
+/* A bind has no file system to refuse "RO" or "read-only", and would come out writable. */
+static int check_spelling(struct arena *arena, const char *written, struct error *err)
+{
+	char *letters = arena_alloc(arena, strlen(written) + 1), *end = letters;
+
+	for (const char *next = written; *next; next++)
+		if (isalpha((unsigned char)*next))
+			*end++ = (char)tolower((unsigned char)*next);
+
+	const char *meant =
+		text_equal(letters, "readonly") || text_equal(letters, "readonlytrue") ? "ro" : letters;
+	if (option_named(meant) || word_named(&propagation_words, meant))
+		return FAIL(err, "unknown option \"%.40s\"; did you mean \"%s\"?", written, meant);
+	return 0;
+}
+
 static int check(const struct mount_spec *mount, const struct mount_options *options, struct error *err)
 {
 	if ((mount->uid_maps.len == 0) != (mount->gid_maps.len == 0))
@@ -184,6 +200,7 @@ int mount_options_parse(struct arena *arena, const struct mount_spec *mount, str
 		.bind = text_equal(mount->type, "bind") || strings_contain(&each, "bind") ||
 			strings_contain(&each, "rbind"),
 		.idmap = mount->uid_maps.len > 0,
+		.count = each.len,
 	};
 	EACH(name, each) {
 		const struct word *propagation = word_named(&propagation_words, *name);
@@ -196,5 +213,8 @@ int mount_options_parse(struct arena *arena, const struct mount_spec *mount, str
 		else
 			apply(option, options);
 	}
+	EACH(name, options->data)
+		if (options->bind && check_spelling(arena, *name, err) < 0)
+			return -1;
 	return check(mount, options, err);
 }

@@ -18,6 +18,7 @@ struct mount_options {
 	struct mount_attributes top; /* "ro", "nosuid", ... */
 	struct mount_attributes all; /* "rro", "rnosuid", ... */
 	propagation_t propagation;
+	size_t count;        /* of options, once those joined by commas are apart */
 	struct strings data; /* for the file system: "key" or "key=value" */
 };
 

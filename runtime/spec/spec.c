@@ -7,6 +7,7 @@
 #include <limits.h>
 
 #define MAX_MOUNTS 16384
+#define MAX_OPTIONS_OF_ALL_MOUNTS 262144
 
 static int check_version(void *value, struct place at)
 {
@@ -73,13 +74,17 @@ static const struct field config_fields[] = {
 	SECTION("linux", linux_shape),
 };
 
-static int check_mount(const struct spec *spec, const struct mount_spec *mount, struct error *err)
+static int check_mount(const struct spec *spec, const struct mount_spec *mount, size_t *options_so_far,
+		       struct error *err)
 {
 	AUTO_ARENA struct arena scratch = { 0 };
 	struct mount_options options;
 
 	if (mount_options_parse(&scratch, mount, &options, err) < 0)
 		return -1;
+	*options_so_far += options.count;
+	if (*options_so_far > MAX_OPTIONS_OF_ALL_MOUNTS)
+		return FAIL(err, "the mounts have more than %d options in all", MAX_OPTIONS_OF_ALL_MOUNTS);
 	if (options.idmap && mount->uid_maps.len == 0 && !spec->namespaces[NS_USER].present)
 		return FAIL(err, "an ID-mapped mount needs mappings of its own or a user namespace");
 	return 0;
@@ -88,9 +93,10 @@ static int check_mount(const struct spec *spec, const struct mount_spec *mount, 
 static int check_config(void *value, struct place at)
 {
 	const struct spec *spec = value;
+	size_t options = 0;
 
 	EACH(mount, spec->mounts)
-		if (check_mount(spec, mount, at.err) < 0)
+		if (check_mount(spec, mount, &options, at.err) < 0)
 			return FAIL_WITHIN(at.err, "mounts[%td]", mount - spec->mounts.at);
 	return check_namespace_needs(spec, at) < 0 ? -1 : check_sysctl_namespaces(spec, at);
 }

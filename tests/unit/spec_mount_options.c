@@ -58,6 +58,18 @@ TEST(other_options_go_to_the_file_system_one_by_one)
 	ck_assert_str_eq(data.at[3], "lazytime");
 }
 
+static const char *const misspelt[] = { "RO",        " ro",           "ro.",     "readonly",
+					"read-only", "readonly=true", "no-exec", "RSlave" };
+
+TEST_EACH(a_misspelt_option_of_a_bind_is_refused, misspelt, word)
+{
+	struct mount_spec mount = { "/a", "source", "bind" };
+	struct mount_options options;
+
+	VEC_PUSH(arena, &mount.options, *word);
+	ASSERT_FAILS(mount_options_parse(arena, &mount, &options, err), "did you mean");
+}
+
 TEST(no_advertised_option_is_data_for_a_bind)
 {
 	for (size_t i = 0; mount_option_name(i); i++)
