@@ -72,24 +72,16 @@ int refuse(const struct tightening *job, const char *way_out, const char *format
 	return FAIL(job->err, "policy \"%s\" forbids %s; %s", job->policy->name, request, way_out);
 }
 
-static void put(const struct tightening *job, struct protection protection)
-{
-	EACH(known, job->confinement->protections)
-		if (text_equal(known->name, protection.name)) {
-			*known = protection;
-			return;
-		}
-	VEC_PUSH(job->arena, &job->confinement->protections, protection);
-}
-
 void record(const struct tightening *job, const char *name, const char *value, enum origin origin)
 {
-	put(job, (struct protection){ name, value, origin, false });
+	protections_put(job->arena, &job->confinement->protections,
+			(struct protection){ name, value, origin, false });
 }
 
 void record_sbx_only(const struct tightening *job, const char *name, const char *value, enum origin origin)
 {
-	put(job, (struct protection){ name, value, origin, true });
+	protections_put(job->arena, &job->confinement->protections,
+			(struct protection){ name, value, origin, true });
 }
 
 const char *join_words(struct arena *arena, const struct strings *words, const char *when_empty)

@@ -2,30 +2,13 @@
 #pragma once
 
 #include "cgroup/net_rules.h"
+#include "runtime/policy/protections.h"
 #include "seccomp/profile.h"
 
 /* Limits that are kept from outside the container. */
 struct bounds {
 	struct opt_u64 timeout_ns, cpu_time_ns, output_bytes;
 	struct opt_u64 grace_ns; /* from SIGTERM to SIGKILL; one second when not set */
-};
-
-enum origin {
-	ORIGIN_CONFIG,
-	ORIGIN_POLICY,
-	ORIGIN_ANNOTATION,
-	ORIGIN_ENVIRONMENT
-};
-
-/* One line of `sbx explain`. */
-struct protection {
-	const char *name, *value;
-	enum origin origin;
-	bool sbx_only; /* another runtime, given the tightened config, would run without it */
-};
-
-struct protections {
-	VEC_MEMBERS(struct protection);
 };
 
 struct confinement {

@@ -18,6 +18,8 @@ libsbx_a_SOURCES += runtime/policy/mounts.c
 libsbx_a_SOURCES += runtime/policy/namespaces.c
 libsbx_a_SOURCES += runtime/policy/policy.h
 libsbx_a_SOURCES += runtime/policy/privilege.c
+libsbx_a_SOURCES += runtime/policy/protections.c
+libsbx_a_SOURCES += runtime/policy/protections.h
 libsbx_a_SOURCES += runtime/policy/rlimits.c
 libsbx_a_SOURCES += runtime/policy/rules.h
 libsbx_a_SOURCES += runtime/policy/source.c
@@ -25,6 +27,13 @@ libsbx_a_SOURCES += runtime/policy/source.h
 libsbx_a_SOURCES += runtime/policy/step.h
 libsbx_a_SOURCES += runtime/policy/supervision.c
 libsbx_a_SOURCES += runtime/policy/user.c
+
+unit_sources += tests/unit/policy_apply.c
+unit_sources += tests/unit/policy_properties.c
+unit_sources += tests/unit/policy_read.c
+unit_sources += tests/unit/policy_samples.h
+
+dist_pkgdata_DATA = contrib/policy.schema.json
 
 built_in_policies = runtime/policy/builtin/networked.json
 built_in_policies += runtime/policy/builtin/oci.json
