@@ -128,14 +128,12 @@ static int tighten_memory(struct tightening *job, struct memory_limits *memory)
 	struct opt_u64 limit = asked;
 	bool keep_swap = !job->policy->no_swap || user_asked_for_swap(memory);
 
-	if (choose_limit(job, RESOURCE_MEMORY, &limit) < 0)
+	if (choose_limit(job, RESOURCE_MEMORY, &limit, total.set ? total.value : UINT64_MAX) < 0)
 		return -1;
 	if (!limit.set)
 		return 0;
-	if (!asked.set || asked.value != limit.value) {
-		limit.value = total.set ? MIN(limit.value, total.value) : limit.value;
+	if (!asked.set || asked.value != limit.value)
 		keep_swap = !job->policy->no_swap;
-	}
 	store(&memory->limit, limit);
 	if (!keep_swap)
 		store(&memory->swap, limit);
@@ -154,7 +152,7 @@ static int tighten_cpu(struct tightening *job, struct cpu_limits *cpu)
 {
 	struct opt_u64 asked = cpus_of(cpu), limit = asked;
 
-	if (choose_limit(job, RESOURCE_CPUS, &limit) < 0)
+	if (choose_limit(job, RESOURCE_CPUS, &limit, UINT64_MAX) < 0)
 		return -1;
 	if (!limit.set || (asked.set && asked.value == limit.value))
 		return 0;
@@ -177,8 +175,10 @@ int tighten_cgroup_limits(struct tightening *job)
 		return -1;
 
 	struct opt_u64 pids = limit_below(limits->pids, PIDS_HUGE);
+	uint64_t most = pids.set ? pids.value : UINT64_MAX;
+
 	pids.set &= !is_podman_default(job, limits->pids);
-	if (choose_limit(job, RESOURCE_PIDS, &pids) < 0)
+	if (choose_limit(job, RESOURCE_PIDS, &pids, most) < 0)
 		return -1;
 	store(&limits->pids, pids);
 	return 0;

@@ -191,7 +191,8 @@ int host_facts_gather(struct arena *arena, const struct policy *policy, const st
 	struct host_facts *facts = *gathered = ARENA_NEW(arena, struct host_facts);
 	struct rlimit open_files;
 
-	if (policy->limits.of[RESOURCE_OPEN_FILES].set || policy->ceilings.of[RESOURCE_OPEN_FILES].set) {
+	if (policy->confine || policy->limits.of[RESOURCE_OPEN_FILES].set ||
+	    policy->ceilings.of[RESOURCE_OPEN_FILES].set) {
 		if (getrlimit(RLIMIT_NOFILE, &open_files) < 0)
 			return FAIL_ERRNO(err, "getrlimit");
 		facts->open_files = open_files.rlim_max;

@@ -34,7 +34,7 @@ static struct opt_u64 policy_default(const struct policy *policy, enum resource 
 	return limit.set && (!ceiling.set || limit.value < ceiling.value) ? limit : ceiling;
 }
 
-int choose_limit(const struct tightening *job, enum resource resource, struct opt_u64 *limit)
+int choose_limit(const struct tightening *job, enum resource resource, struct opt_u64 *limit, uint64_t most)
 {
 	struct opt_u64 asked = job->asked.of[resource], fallback = policy_default(job->policy, resource);
 	const char *annotation = resources[resource].annotation;
@@ -51,6 +51,10 @@ int choose_limit(const struct tightening *job, enum resource resource, struct op
 		origin = ORIGIN_ANNOTATION;
 	} else if (!limit->set) {
 		*limit = fallback;
+	}
+	if (limit->set && limit->value > most) {
+		limit->value = most;
+		origin = ORIGIN_CONFIG;
 	}
 	record(job, resources[resource].key,
 	       limit->set ? arena_strdup(job->arena, resources[resource].format(limit->value).text)

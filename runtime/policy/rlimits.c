@@ -1,5 +1,4 @@
 /* Open files and core dumps, which are limited for each process. */
-#include "runtime/base/units.h"
 #include "runtime/policy/step.h"
 
 #include <sys/param.h>
@@ -54,18 +53,16 @@ static int tighten(struct tightening *job, const struct governed *rule)
 		own = find(job->spec->process, rule->type);
 
 	struct opt_u64 limit = { is_users_own(job, rule, own), own ? own->hard : 0 };
-	if (choose_limit(job, rule->resource, &limit) < 0)
+	bool governs = resource_is_governed(job, rule->resource);
+	uint64_t inherited =
+		governs && job->facts && rule->type == RLIMIT_NOFILE ? job->facts->open_files : UINT64_MAX;
+
+	if (choose_limit(job, rule->resource, &limit, asked ? asked->hard : inherited) < 0)
 		return -1;
-	if (!resource_is_governed(job, rule->resource))
-		return 0;
-
-	/* The policy's number never raises what the process would have had without it. */
-	uint64_t inherited = job->facts && rule->type == RLIMIT_NOFILE ? job->facts->open_files : UINT64_MAX;
-	uint64_t hard = MIN(limit.value, asked ? asked->hard : inherited);
-
-	if (hard != limit.value && rule->type == RLIMIT_NOFILE)
-		record(job, "openFiles", arena_strdup(job->arena, format_count(hard).text), ORIGIN_CONFIG);
-	replace(job, (struct rlimit_spec){ rule->type, asked ? MIN(asked->soft, hard) : hard, hard });
+	if (governs)
+		replace(job,
+			(struct rlimit_spec){ rule->type, asked ? MIN(asked->soft, limit.value) : limit.value,
+					      limit.value });
 	return 0;
 }
 

@@ -60,7 +60,10 @@ MUST_CHECK int move_into_workspace(struct tightening *job);
 
 /* limits.c. A limit that is not set is no limit. */
 bool resource_is_governed(const struct tightening *job, enum resource resource);
-MUST_CHECK int choose_limit(const struct tightening *job, enum resource resource, struct opt_u64 *limit);
+/* Takes the user's limit and gives the one to apply. most is what would apply with no policy, if that is a
+ * number. */
+MUST_CHECK int choose_limit(const struct tightening *job, enum resource resource, struct opt_u64 *limit,
+			    uint64_t most);
 MUST_CHECK int check_ceiling(const struct tightening *job, enum resource resource, uint64_t value);
 MUST_CHECK int check_new_limit(const struct tightening *job, enum resource resource, struct opt_u64 limit);
 
