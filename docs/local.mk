@@ -1,5 +1,6 @@
 if HAVE_SCDOC
 man1_MANS = docs/sbx.1
+man5_MANS = docs/sbx-policy.5
 endif
 CLEANFILES += $(man1_MANS) $(man5_MANS)
 
