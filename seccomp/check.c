@@ -1,3 +1,4 @@
+#include "runtime/base/text.h"
 #include "seccomp/names.h"
 #include "seccomp/rules.h"
 
@@ -73,6 +74,14 @@ static int check_rule(const struct seccomp_profile *profile, size_t index, struc
 	return 0;
 }
 
+static bool is_architecture(const char *name)
+{
+	for (const char *const *known = seccomp_architectures; *known; known++)
+		if (text_equal(*known, name))
+			return true;
+	return false;
+}
+
 int profile_check(const struct seccomp_profile *profile, struct error *err)
 {
 	size_t conditions = 0;
@@ -80,7 +89,7 @@ int profile_check(const struct seccomp_profile *profile, struct error *err)
 	if (check_errno(profile->default_action, profile->default_errno_ret, err) < 0)
 		return FAIL_WITHIN(err, "linux.seccomp.defaultErrnoRet");
 	EACH(name, profile->architectures)
-		if (!seccomp_word_find(seccomp_architectures, *name))
+		if (!is_architecture(*name))
 			return FAIL(err, "linux.seccomp.architectures: unknown architecture \"%.100s\"",
 				    *name);
 	for (size_t i = 0; i < profile->rules.len; i++) {

@@ -39,4 +39,3 @@ unit_sources += tests/unit/seccomp_denials.c
 unit_sources += tests/unit/seccomp_equal.c
 unit_sources += tests/unit/seccomp_reference.c
 unit_sources += tests/unit/seccomp_rules.c
-EXTRA_DIST += tests/unit/profiles

@@ -1,36 +1,15 @@
 #include "seccomp/names.h"
 
-#include "runtime/base/text.h"
-#include "seccomp/filter.h"
-
 #include <seccomp.h>
 
-const struct seccomp_word seccomp_architectures[] = {
-	{ "SCMP_ARCH_X86" },         { "SCMP_ARCH_X86_64" },  { "SCMP_ARCH_X32" },
-	{ "SCMP_ARCH_ARM" },         { "SCMP_ARCH_AARCH64" }, { "SCMP_ARCH_LOONGARCH64" },
-	{ "SCMP_ARCH_M68K" },        { "SCMP_ARCH_MIPS" },    { "SCMP_ARCH_MIPS64" },
-	{ "SCMP_ARCH_MIPS64N32" },   { "SCMP_ARCH_MIPSEL" },  { "SCMP_ARCH_MIPSEL64" },
-	{ "SCMP_ARCH_MIPSEL64N32" }, { "SCMP_ARCH_PPC" },     { "SCMP_ARCH_PPC64" },
-	{ "SCMP_ARCH_PPC64LE" },     { "SCMP_ARCH_S390" },    { "SCMP_ARCH_S390X" },
-	{ "SCMP_ARCH_SH" },          { "SCMP_ARCH_SHEB" },    { "SCMP_ARCH_PARISC" },
-	{ "SCMP_ARCH_PARISC64" },    { "SCMP_ARCH_RISCV64" }, { NULL },
+const char *const seccomp_architectures[] = {
+	"SCMP_ARCH_X86",         "SCMP_ARCH_X86_64",      "SCMP_ARCH_X32",     "SCMP_ARCH_ARM",
+	"SCMP_ARCH_AARCH64",     "SCMP_ARCH_LOONGARCH64", "SCMP_ARCH_M68K",    "SCMP_ARCH_MIPS",
+	"SCMP_ARCH_MIPS64",      "SCMP_ARCH_MIPS64N32",   "SCMP_ARCH_MIPSEL",  "SCMP_ARCH_MIPSEL64",
+	"SCMP_ARCH_MIPSEL64N32", "SCMP_ARCH_PPC",         "SCMP_ARCH_PPC64",   "SCMP_ARCH_PPC64LE",
+	"SCMP_ARCH_S390",        "SCMP_ARCH_S390X",       "SCMP_ARCH_SH",      "SCMP_ARCH_SHEB",
+	"SCMP_ARCH_PARISC",      "SCMP_ARCH_PARISC64",    "SCMP_ARCH_RISCV64", NULL,
 };
-
-const struct seccomp_word seccomp_flags[] = {
-	{ "SECCOMP_FILTER_FLAG_TSYNC", SECCOMP_FILTER_FLAG_TSYNC },
-	{ "SECCOMP_FILTER_FLAG_LOG", SECCOMP_FILTER_FLAG_LOG },
-	{ "SECCOMP_FILTER_FLAG_SPEC_ALLOW", SECCOMP_FILTER_FLAG_SPEC_ALLOW },
-	{ "SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV", SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV },
-	{ NULL },
-};
-
-const struct seccomp_word *seccomp_word_find(const struct seccomp_word *words, const char *name)
-{
-	for (; words->name; words++)
-		if (text_equal(words->name, name))
-			return words;
-	return NULL;
-}
 
 const char *seccomp_library_version(struct arena *arena)
 {

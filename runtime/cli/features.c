@@ -31,9 +31,8 @@ static void put_seccomp(struct json_writer *out)
 	put_words(out, "actions", &seccomp_action_words);
 	put_words(out, "operators", &seccomp_operator_words);
 	json_open_array(out, "archs");
-	for (const struct seccomp_word *architecture = seccomp_architectures; architecture->name;
-	     architecture++)
-		json_put_string(out, NULL, architecture->name);
+	for (const char *const *name = seccomp_architectures; *name; name++)
+		json_put_string(out, NULL, *name);
 	json_close_array(out);
 	put_words(out, "knownFlags", &seccomp_flag_words);
 	json_close_object(out);

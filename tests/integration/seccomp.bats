@@ -12,7 +12,7 @@ on_getpgid() {
 }
 
 engine_profile() {
-	config --slurpfile engine "$SOURCE/tests/unit/profiles/$1.json" '.linux.seccomp = $engine[0].linux.seccomp'
+	config --slurpfile engine "$SOURCE/tests/data/configs/$1.json" '.linux.seccomp = $engine[0].linux.seccomp'
 }
 
 @test "ERRNO fails a call with EPERM or with the given number, and LOG lets it through" {
@@ -95,7 +95,7 @@ engine_profile() {
 }
 
 @test "a call newer than the profile gets ENOSYS, and an older one the default" {
-	engine_profile docker-20
+	engine_profile docker
 	run_oci 'probe syscalls 462 clone3 acct'
 	assert_lines '462 ENOSYS' 'clone3 ENOSYS' 'acct EPERM'
 }
@@ -172,7 +172,7 @@ assert_allowlist() {
 @test "the allowlist holds under a profile that allows everything, and under podman's" {
 	profile
 	assert_allowlist
-	engine_profile podman-5
+	engine_profile podman-rootless
 	ALLOWED=("${ALLOWED[@]/personality*/personality,0}")
 	assert_allowlist
 }
@@ -194,7 +194,7 @@ assert_allowlist() {
 @test "the sandbox has no 32-bit ABI, whatever the profile lists" {
 	requires arch:x86_64
 	probe syscall32 20 || skip 'needs a kernel that runs 32-bit x86'
-	engine_profile docker-28
+	engine_profile docker
 	run_sandbox 'probe syscall32 20; probe syscalls 0x40000027'
 	assert_lines EPERM '0x40000027 EPERM'
 }

@@ -94,7 +94,22 @@ static int signals(char **args)
 	}
 }
 
+static int hold_pod(char **args)
+{
+	sigset_t ending;
+
+	(void)args;
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGTERM);
+	must(sigprocmask(SIG_BLOCK, &ending, NULL), "sigprocmask");
+	signal(SIGCHLD, SIG_IGN);
+	while (sigwaitinfo(&ending, NULL) < 0)
+		;
+	return 0;
+}
+
 const struct command process_commands[] = {
+	{ "pause", "", 0, hold_pod, "reaps orphans until SIGTERM, as a pod's pause container does" },
 	{ "fds", "[targets]", 0, fds, "lists the open descriptors" },
 	{ "scheduler", "", 0, scheduler, "prints the scheduling attributes" },
 	{ "ioprio", "", 0, io_priority, "prints the I/O class and priority" },

@@ -163,14 +163,14 @@ TEST_EACH(the_allowlist_equals_libseccomp, machines, machine)
 	ck_assert(prove(layers_of(NULL, *machine, WITH_ALLOWLIST)));
 }
 
-static const char *const engines[] = { "docker-20", "docker-28", "podman-5" };
+static const char *const engines[] = { "docker", "kubernetes", "podman-rootless" };
 
 TEST_EACH(an_engines_profile_equals_libseccomp, engines, engine)
 {
 	struct spec spec;
 
 	ASSERT_OK(spec_load(arena, AT_FDCWD,
-			    arena_printf(arena, SOURCE_DIR "/tests/unit/profiles/%s.json", *engine), &spec,
+			    arena_printf(arena, SOURCE_DIR "/tests/data/configs/%s.json", *engine), &spec,
 			    err));
 	ck_assert(prove(layers_of(spec.seccomp, ABI_X86_64, ALONE)));
 	ck_assert(prove(layers_of(spec.seccomp, ABI_X86_64, WITH_ALLOWLIST_AND_COUNTING)));
