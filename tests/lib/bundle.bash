@@ -24,6 +24,12 @@ config_bind() {
 		'.mounts += [{$source, $destination, type: "bind", options: ($options | split(" "))}]'
 }
 
+# config_hook KIND SCRIPT: adds a hook that runs SCRIPT in $TEST_DIR.
+config_hook() {
+	config --arg kind "$1" --arg script "cd $TEST_DIR; $2" \
+		'.hooks[$kind] += [{path: "/bin/sh", args: ["sh", "-c", $script]}]'
+}
+
 # Adds a user namespace that maps IDs 0 to 65535 to 100000 and up, and gives it the root file system.
 config_userns() {
 	config '[{containerID: 0, hostID: 100000, size: 65536}] as $map |
