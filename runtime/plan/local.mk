@@ -11,3 +11,4 @@ libsbx_a_SOURCES += runtime/plan/mounts.c
 libsbx_a_SOURCES += runtime/plan/mounts.h
 libsbx_a_SOURCES += runtime/plan/path_set.c
 libsbx_a_SOURCES += runtime/plan/path_set.h
+unit_sources += tests/unit/plan_mounts.c

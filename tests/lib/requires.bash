@@ -26,6 +26,7 @@ host_has() {
 	apparmor) [[ -e /sys/kernel/security/apparmor/profiles ]] ;;
 	selinux) [[ -e /sys/fs/selinux/enforce ]] ;;
 	landlock) probe syscall landlock_create_ruleset 0 0 1 >/dev/null ;;
+	landlock:*) (($(probe landlock) >= name)) ;;
 	cap_*) capsh "--has-p=$1" 2>/dev/null ;;
 	namespace:*) [[ -e /proc/self/ns/$name ]] ;;
 	filesystem:*) { modprobe -q "$name" || true; } 2>/dev/null && grep -qw "$name" /proc/filesystems ;;

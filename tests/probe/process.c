@@ -76,6 +76,15 @@ static int memory_policy(char **args)
 	return 0;
 }
 
+static int landlock(char **args)
+{
+	long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, 1 /* LANDLOCK_CREATE_RULESET_VERSION */);
+
+	(void)args;
+	printf("%ld\n", abi < 0 ? 0 : abi);
+	return 0;
+}
+
 static int signals(char **args)
 {
 	sigset_t all;
@@ -115,6 +124,7 @@ const struct command process_commands[] = {
 	{ "ioprio", "", 0, io_priority, "prints the I/O class and priority" },
 	{ "personality", "", 0, persona, "prints the execution domain and its flags" },
 	{ "mempolicy", "", 0, memory_policy, "prints the NUMA memory policy" },
+	{ "landlock", "", 0, landlock, "prints the kernel's Landlock ABI version, or 0" },
 	{ "signals", "", 0, signals, "prints ready, then each signal's number; ends after SIGTERM" },
 	{ 0 },
 };
