@@ -1,0 +1,90 @@
+# Each way to install gives a working sbx and takes it away again. The system's directories are overlays here.
+load ../lib/sbx
+load source
+
+setup() {
+	local dir
+	sbx_setup
+	for dir in usr etc var; do
+		mkdir -p "$TEST_DIR"/{written,work}/$dir
+		mount -t overlay -o "lowerdir=/$dir,upperdir=$TEST_DIR/written/$dir,workdir=$TEST_DIR/work/$dir" overlay /$dir
+		defer umount -l /$dir
+	done
+	clone
+}
+
+# Prints every file that the system has gained, apart from the records of dpkg and man.
+installed_files() {
+	find "$TEST_DIR/written" ! -type d ! -type c -printf '/%P\n' | grep -vE '^/var/(lib/dpkg|lib/man-db|log|cache)/' | sort
+}
+
+# assert_installed PREFIX: the installed programs run a sandbox with the sources out of sight.
+assert_installed() {
+	local file fresh=(env -i "PATH=$1/bin:/usr/bin:/bin")
+	run installed_files
+	for file in bin/sbx{,-oci,-networked} share/man/man1/sbx.1 share/man/man5/sbx-policy.5 share/sbx/ \
+		share/bash-completion/completions/sbx.bash share/zsh/; do
+		assert_line --partial "$1/$file"
+	done
+
+	cd / && mv "$TEST_DIR/clone" "$TEST_DIR/hidden"
+	run "${fresh[@]}" sbx --version
+	assert_line "commit: $(git -C "$ORIGIN" rev-parse --short=12 HEAD)"
+	config_script 'id -u; touch /x'
+	run -1 "${fresh[@]}" sbx run "$BUNDLE"
+	assert_output $'10001\ntouch: /x: Read-only file system'
+	run "${fresh[@]}" sbx 'do' id -u
+	assert_lines 10001
+	run "${fresh[@]}" sbx-oci run "$BUNDLE"
+	assert_line 0
+	run "${fresh[@]}" sbx register docker --dry-run
+	assert_output --partial "\"$1/bin/sbx-networked\""
+	mv "$TEST_DIR/hidden" "$TEST_DIR/clone" && cd "$OLDPWD"
+}
+
+assert_hardened() {
+	run readelf --wide --file-header --segments --dynamic --syms "$1"
+	assert_line --regexp 'Type: +DYN'
+	assert_line --partial GNU_RELRO
+	assert_line --regexp 'FLAGS.*NOW'
+	assert_line --regexp 'GNU_STACK.* RW +0x'
+	assert_line --partial __stack_chk_fail
+	assert_line --partial printf_chk
+}
+
+@test "a clone builds in place, hardened, installs and uninstalls" {
+	quietly autoreconf --install
+	quietly ./configure
+	quietly make install
+	assert_equal "$(git status --short)" ''
+	assert_hardened /usr/local/bin/sbx
+	assert_installed /usr/local
+	quietly make uninstall
+	assert_equal "$(installed_files)" ''
+}
+
+@test "the tarball passes distcheck, and builds out of tree, installs and uninstalls" {
+	quietly autoreconf --install
+	quietly ./configure
+	quietly make distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O1
+	mkdir -p unpacked/build
+	tar -C unpacked -xf sbx-*.tar.gz
+	cd unpacked/build
+	assert [ -x ../sbx-*/tests/run ]
+	quietly ../sbx-*/configure --prefix=/usr/local/sbx CFLAGS=-O0
+	quietly make install
+	assert_installed /usr/local/sbx
+	quietly make uninstall
+	assert_equal "$(installed_files)" ''
+}
+
+@test "the Debian package installs, hardened, and purges" {
+	requires command:dh
+	quietly contrib/build-deb
+	assert_equal "$(dpkg-deb --field sbx-runtime_*.deb Version)" "$(sbx --version | sed -n 's/^sbx version //p')"
+	quietly dpkg --install sbx-runtime_*.deb
+	assert_hardened /usr/bin/sbx
+	assert_installed /usr
+	quietly dpkg --purge sbx-runtime
+	assert_equal "$(installed_files)" ''
+}
