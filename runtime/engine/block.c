@@ -10,7 +10,7 @@
 static const char *find_line(const char *text, const char *start)
 {
 	for (const char *at = text; (at = strstr(at, start)); at++)
-		if (at == text || at[-1] == '\n')
+		if (at == text || at[-1] == '\n' || at == text_after(text, TOML_BYTE_ORDER_MARK))
 			return at;
 	return NULL;
 }
@@ -30,6 +30,8 @@ int block_find(const struct engine_edit *edit, struct block *block, struct error
 	if (toml_scan(edit->arena, edit->before, &all, err) < 0)
 		return -1;
 	if (!begin) {
+		if (*text && text[edit->before.length - 1] != '\n')
+			block->head = arena_printf(edit->arena, "%s\n", text);
 		block->others = all;
 		return 0;
 	}
@@ -102,8 +104,6 @@ static int take_out(struct engine_edit *edit, const struct block *block, const c
 int block_replace(struct engine_edit *edit, const struct block *block, const char *tables,
 		  const char *default_path, struct error *err)
 {
-	size_t head_length = strlen(block->head);
-
 	edit->only_ours = block->present && text_empty(block->head) && text_empty(block->tail);
 	if (edit->remove)
 		return take_out(edit, block, default_path, err);
@@ -112,9 +112,8 @@ int block_replace(struct engine_edit *edit, const struct block *block, const cha
 		return -1;
 	}
 
-	const char *gap = head_length > 0 && block->head[head_length - 1] != '\n' ? "\n" : "";
-	const char *after = arena_printf(edit->arena, "%s%s" BEGIN_MARK "\n%s" END_MARK "\n%s", block->head,
-					 gap, tables, block->tail);
+	const char *after = arena_printf(edit->arena, "%s" BEGIN_MARK "\n%s" END_MARK "\n%s", block->head,
+					 tables, block->tail);
 	edit->after = text_equal(after, edit->before.data) ? NULL : after;
 	return 0;
 }

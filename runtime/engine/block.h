@@ -5,7 +5,8 @@
 #include "runtime/engine/toml.h"
 
 struct block {
-	const char *head, *tail; /* the text around it; without a block, all is head */
+	const char *head,
+		*tail; /* the text around it; without a block all is head, with its last line ended */
 	bool present;
 	struct toml others; /* what that text defines */
 };

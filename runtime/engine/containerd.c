@@ -87,7 +87,7 @@ int containerd_edit(struct engine_edit *edit, struct error *err)
 	if (block.others.len == 0) {
 		/* Both containerd 1 and 2 read this version. */
 		layout = &layouts[0];
-		block.head = arena_printf(edit->arena, "version = %s\n%s", layout->version, block.head);
+		block.head = arena_printf(edit->arena, "%sversion = %s\n", block.head, layout->version);
 	}
 	if (!layout && !edit->remove) {
 		edit->snippet =

@@ -8,6 +8,8 @@
 #include "runtime/base/file.h"
 #include "runtime/base/vec.h"
 
+#define TOML_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum toml_kind {
 	TOML_TABLE,
 	TOML_TABLE_ARRAY,

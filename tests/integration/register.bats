@@ -147,6 +147,16 @@ requires_toml_parser() {
 	assert_left_alone containerd config.toml 'line 3: expected "]"'
 }
 
+@test "a byte order mark and CRLF in a TOML file do not get the runtimes added twice" {
+	local engine
+	for engine in containerd crio; do
+		sbx register "$engine" --config "$engine"
+		sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' "$engine"
+		sbx register "$engine" --config "$engine"
+		assert_equal "$(grep -c 'runtimes.sbx]' "$engine")" 1
+	done
+}
+
 @test "a block that somebody has broken or built on is not taken out" {
 	sbx register containerd --config config.toml
 	echo 'Root = "/run/mine"' >>config.toml
