@@ -89,6 +89,10 @@ bool compile_reference(const struct layer *layer, enum abi machine, struct refer
 {
 	const struct seccomp_profile *profile = layer->profile;
 	uint32_t by_default = action_verdict(profile->default_action, profile->default_errno_ret);
+
+	/* Nothing is loaded, so what this kernel or an emulator of it supports is beside the point. */
+	ck_assert_int_eq(seccomp_api_set(6), 0);
+
 	scmp_filter_ctx context = seccomp_init(by_default);
 	int fd = memfd_create("reference", MFD_CLOEXEC), result = 0;
 	struct bytes code;
