@@ -4,6 +4,9 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <errno.h>
+#include <netinet/icmp6.h>
+#include <netinet/ip_icmp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,6 +77,18 @@ static int client(char **args)
 	return outcome(result);
 }
 
+/* To port 0 it sends an ICMP echo request. */
+static int send_datagram(char **args)
+{
+	struct endpoint to = parse_endpoint((char *[]){ "udp", args[0], args[1] });
+	bool ipv4 = to.any.sa_family == AF_INET;
+	int protocol = to.v4.sin_port ? IPPROTO_UDP : ipv4 ? IPPROTO_ICMP : IPPROTO_ICMPV6;
+	int fd = socket(to.any.sa_family, SOCK_DGRAM, protocol);
+	unsigned char message[8] = { ipv4 ? ICMP_ECHO : ICMP6_ECHO_REQUEST };
+
+	return outcome(fd < 0 ? fd : sendto(fd, message, sizeof(message), 0, &to.any, to.length));
+}
+
 static void echo(int fd)
 {
 	struct sockaddr_storage peer;
@@ -115,5 +130,7 @@ const struct command net_commands[] = {
 	  "prints listening, then echoes to each client and prints contact" },
 	{ "connect", "tcp|udp IP PORT, or unix PATH|@NAME", 2, client,
 	  "sends a line and awaits a reply; prints ok or errno's name" },
+	{ "send", "IP PORT", 2, send_datagram,
+	  "sends a datagram without connecting, to port 0 a ping; prints ok or errno's name" },
 	{ 0 },
 };
