@@ -187,9 +187,9 @@ int gateway_start(struct arena *arena, struct gateway *gateway, int target, stru
 	int ends[2];
 
 	if (listener < 0)
-		return FAIL_WITHIN(err, "gateway");
+		return -1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return FAIL_ERRNO(err, "gateway: socketpair");
+		return FAIL_ERRNO(err, "socketpair");
 	gateway->lifeline = ends[0];
 
 	pid_t pid = fork();
@@ -198,10 +198,10 @@ int gateway_start(struct arena *arena, struct gateway *gateway, int target, stru
 	close_fd(&ends[1]);
 	gateway->relay = pid < 0 ? -1 : (int)syscall(SYS_pidfd_open, pid, 0);
 	if (gateway->relay < 0)
-		return FAIL_ERRNO(err, "gateway: start the relay");
+		return FAIL_ERRNO(err, "start the relay");
 	if (TEMP_FAILURE_RETRY(recv(gateway->lifeline, err, sizeof(*err), 0)) != sizeof(*err))
-		return FAIL(err, "gateway: the relay ended early");
-	return err->message[0] ? FAIL_WITHIN(err, "gateway") : 0;
+		return FAIL(err, "the relay ended early");
+	return err->message[0] ? -1 : 0;
 }
 
 void gateway_stop(struct gateway *gateway)
