@@ -49,9 +49,20 @@ int net_guard_namespace(struct arena *arena, const struct net_rules *rules, cons
 		return FAIL(
 			err,
 			"network: without cgroup eBPF, a process with CAP_NET_ADMIN could remove the guard");
-	if (net_firewall_install(arena, rules, target, err) < 0)
+	if (net_firewall_install(arena, rules, FIREWALL_BOTH_WAYS, target, err) < 0)
 		return FAIL_WITHIN(err, "network: cannot be closed with cgroup eBPF, nor with nftables");
 	return 0;
+}
+
+void net_guard_silence(struct arena *arena, const struct net_rules *rules, const struct spec *spec,
+		       int target)
+{
+	const struct namespace_spec *namespace = &spec->namespaces[NS_NET];
+	struct error err;
+
+	if (rules->mode != NET_ENGINE && namespace->present && !namespace->path &&
+	    net_firewall_install(arena, rules, FIREWALL_INBOUND, target, &err) < 0)
+		log_warning("network: the kernel will answer pings to this container: %s", err.message);
 }
 
 static const char *protocol_name(struct arena *arena, uint16_t number)

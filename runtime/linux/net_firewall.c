@@ -154,7 +154,8 @@ static int check_foreign(struct mnl_socket *inside, struct error *err)
 }
 
 /* Each member of a pod adds a table of its own, and a packet must pass them all. */
-int net_firewall_install(struct arena *arena, const struct net_rules *rules, int target, struct error *err)
+int net_firewall_install(struct arena *arena, const struct net_rules *rules, enum firewall_scope scope,
+			 int target, struct error *err)
 {
 	AUTO_NETLINK struct mnl_socket *socket =
 		netlink_adopt(netns_socket(target, AF_NETLINK, SOCK_RAW, NETLINK_NETFILTER));
@@ -166,7 +167,8 @@ int net_firewall_install(struct arena *arena, const struct net_rules *rules, int
 		return -1;
 	nft_begin(&batch, arena, arena_printf(arena, "sbx-%" PRIx64, clock_ns(CLOCK_MONOTONIC)));
 	write_input(&batch, rules);
-	write_output(&batch, rules);
+	if (scope == FIREWALL_BOTH_WAYS)
+		write_output(&batch, rules);
 	return nft_commit(&batch, socket, err);
 }
 

@@ -4,9 +4,14 @@
 #include "cgroup/net_rules.h"
 #include "runtime/base/error.h"
 
+enum firewall_scope {
+	FIREWALL_INBOUND,
+	FIREWALL_BOTH_WAYS
+};
+
 /* target is as in netns.h. A namespace that is the caller's own is refused. */
-MUST_CHECK int net_firewall_install(struct arena *arena, const struct net_rules *rules, int target,
-				    struct error *err);
+MUST_CHECK int net_firewall_install(struct arena *arena, const struct net_rules *rules,
+				    enum firewall_scope scope, int target, struct error *err);
 
 /* The attempts that it refused, and those that found no route. Not set when there is no firewall. */
 struct opt_u64 net_firewall_attempts(struct arena *arena, int target);

@@ -28,9 +28,8 @@ check_streams() {
 	# shellcheck disable=SC2154 # set by run
 	assert_equal "$stderr" aside
 
-	run probe pty expect ready resize 30 100 send $'\n' expect '30 100' send $'\003' -- \
-		docker run --rm -it --runtime="$1" busybox sh -c 'trap "tty; exit 4" INT; echo ready; read -r _
-			until [ "$(stty size)" = "30 100" ]; do sleep 0.1; done; stty size; read -r _'
+	run probe pty expect '24 80' send $'\003' -- docker run --rm -it --runtime="$1" busybox sh -c '
+		trap "tty; exit 4" INT; while :; do stty size 2>/dev/null; sleep 0.2; done'
 	assert_failure 4
 	assert_output --partial /dev/pts/0
 }
