@@ -20,9 +20,10 @@ struct device {
 static int link_up(struct mnl_socket *socket, int index)
 {
 	struct ifinfomsg link = { .ifi_index = index, .ifi_flags = IFF_UP, .ifi_change = IFF_UP };
-	NETLINK_BUFFER(buffer);
+	union netlink_buffer buffer;
 
-	return netlink_talk(socket, netlink_request(buffer, RTM_SETLINK, 0, &link, sizeof(link)), NULL, NULL);
+	return netlink_talk(socket, netlink_request(&buffer, RTM_SETLINK, 0, &link, sizeof(link)), NULL,
+			    NULL);
 }
 
 int net_loopback_up(struct error *err)
@@ -63,14 +64,14 @@ static int survey(struct device *device, struct mnl_socket *host, struct mnl_soc
 {
 	const char *name = device->spec->name ? device->spec->name : device->spec->host_name;
 	struct ifaddrmsg any = { 0 };
-	NETLINK_BUFFER(buffer);
+	union netlink_buffer buffer;
 
 	device->index = index_of(host, device->spec->host_name);
 	if (device->index < 0)
 		return FAIL_ERRNO(err, "find the interface on the host");
 	if (index_of(inside, name) >= 0)
 		return FAIL(err, "the container already has an interface named %s", name);
-	if (netlink_talk(host, netlink_request(buffer, RTM_GETADDR, NLM_F_DUMP, &any, sizeof(any)),
+	if (netlink_talk(host, netlink_request(&buffer, RTM_GETADDR, NLM_F_DUMP, &any, sizeof(any)),
 			 keep_address, device) < 0)
 		return FAIL_ERRNO(err, "list the interface's addresses");
 	return 0;
@@ -94,9 +95,9 @@ static int choose_index(const struct device *device, struct mnl_socket *inside)
 {
 	struct ifinfomsg any = { 0 };
 	int highest = 0;
-	NETLINK_BUFFER(buffer);
+	union netlink_buffer buffer;
 
-	if (netlink_talk(inside, netlink_request(buffer, RTM_GETLINK, NLM_F_DUMP, &any, sizeof(any)),
+	if (netlink_talk(inside, netlink_request(&buffer, RTM_GETLINK, NLM_F_DUMP, &any, sizeof(any)),
 			 note_highest_index, &highest) < 0)
 		return -1;
 	return device->index > highest ? device->index : highest + 1;
@@ -106,12 +107,12 @@ static int restore_address(struct mnl_socket *inside, const struct nlmsghdr *old
 {
 	struct ifaddrmsg address = *(struct ifaddrmsg *)mnl_nlmsg_get_payload(old);
 	const struct nlattr *attribute;
-	NETLINK_BUFFER(buffer);
+	union netlink_buffer buffer;
 
 	address.ifa_index = (uint32_t)index;
 
-	struct nlmsghdr *request =
-		netlink_request(buffer, RTM_NEWADDR, NLM_F_CREATE | NLM_F_REPLACE, &address, sizeof(address));
+	struct nlmsghdr *request = netlink_request(&buffer, RTM_NEWADDR, NLM_F_CREATE | NLM_F_REPLACE,
+						   &address, sizeof(address));
 	/* A label repeats the interface's old name. */
 	mnl_attr_for_each(attribute, old, sizeof(address))
 		if (mnl_attr_get_type(attribute) != IFA_LABEL &&
@@ -129,12 +130,12 @@ static int move(const struct device *device, struct mnl_socket *host, struct mnl
 {
 	struct ifinfomsg link = { .ifi_index = device->index };
 	int index = choose_index(device, inside);
-	NETLINK_BUFFER(buffer);
+	union netlink_buffer buffer;
 
 	if (index < 0)
 		return FAIL_ERRNO(err, "list the container's interfaces");
 
-	struct nlmsghdr *request = netlink_request(buffer, RTM_SETLINK, 0, &link, sizeof(link));
+	struct nlmsghdr *request = netlink_request(&buffer, RTM_SETLINK, 0, &link, sizeof(link));
 	mnl_attr_put_u32(request, IFLA_NET_NS_FD, (uint32_t)netns);
 	mnl_attr_put_u32(request, IFLA_NEW_IFINDEX, (uint32_t)index);
 	if (device->spec->name)

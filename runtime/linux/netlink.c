@@ -29,7 +29,8 @@ void netlink_close(struct mnl_socket **socket)
 	*socket = NULL;
 }
 
-struct nlmsghdr *netlink_request(void *buffer, uint16_t type, uint16_t flags, const void *header, size_t size)
+struct nlmsghdr *netlink_request(union netlink_buffer *buffer, uint16_t type, uint16_t flags,
+				 const void *header, size_t size)
 {
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
 

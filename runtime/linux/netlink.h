@@ -6,8 +6,12 @@
 #include <libmnl/libmnl.h>
 
 #define AUTO_NETLINK __attribute__((cleanup(netlink_close)))
+
 /* Room for one request. */
-#define NETLINK_BUFFER(name) _Alignas(struct nlmsghdr) char name[1024]
+union netlink_buffer {
+	struct nlmsghdr header;
+	char bytes[1024];
+};
 
 /* Takes over a descriptor. A negative one gives NULL and leaves errno alone. */
 struct mnl_socket *netlink_adopt(int fd);
@@ -15,8 +19,8 @@ struct mnl_socket *netlink_open(int protocol);
 void netlink_close(struct mnl_socket **socket);
 
 /* Starts a request in buffer, with a copy of the header that its family defines. */
-struct nlmsghdr *netlink_request(void *buffer, uint16_t type, uint16_t flags, const void *header,
-				 size_t size);
+struct nlmsghdr *netlink_request(union netlink_buffer *buffer, uint16_t type, uint16_t flags,
+				 const void *header, size_t size);
 
 /* Gives each reply to the callback, which may be NULL, until the acknowledgement or the end of a dump. */
 MUST_CHECK int netlink_replies(struct mnl_socket *socket, mnl_cb_t callback, void *data);

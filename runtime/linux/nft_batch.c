@@ -35,7 +35,7 @@ static void end_message(struct nft_batch *batch)
 		mnl_attr_nest_end(batch->message, batch->expressions);
 	batch->expressions = NULL;
 	for (size_t i = 0; batch->message && i < batch->message->nlmsg_len; i++)
-		VEC_PUSH(batch->arena, &batch->bytes, batch->buffer[i]);
+		VEC_PUSH(batch->arena, &batch->bytes, batch->buffer.bytes[i]);
 }
 
 static void start_message(struct nft_batch *batch, uint16_t type, uint16_t flags)
@@ -43,8 +43,8 @@ static void start_message(struct nft_batch *batch, uint16_t type, uint16_t flags
 	struct nfgenmsg header = { .nfgen_family = NFPROTO_INET, .res_id = htobe16(NFNL_SUBSYS_NFTABLES) };
 
 	end_message(batch);
-	memset(batch->buffer, 0, sizeof(batch->buffer));
-	batch->message = netlink_request(batch->buffer, type, flags, &header, sizeof(header));
+	memset(&batch->buffer, 0, sizeof(batch->buffer));
+	batch->message = netlink_request(&batch->buffer, type, flags, &header, sizeof(header));
 }
 
 void nft_begin(struct nft_batch *batch, struct arena *arena, const char *table)
@@ -248,9 +248,9 @@ struct opt_u64 nft_counted(struct mnl_socket *socket, const char *name)
 {
 	struct nfgenmsg header = { .nfgen_family = NFPROTO_INET };
 	struct tally tally = { .name = name };
-	NETLINK_BUFFER(buffer);
+	union netlink_buffer buffer;
 	struct nlmsghdr *request =
-		netlink_request(buffer, NFT_TYPE(NFT_MSG_GETOBJ), NLM_F_DUMP, &header, sizeof(header));
+		netlink_request(&buffer, NFT_TYPE(NFT_MSG_GETOBJ), NLM_F_DUMP, &header, sizeof(header));
 
 	return netlink_talk(socket, request, add_counter, &tally) < 0 ? (struct opt_u64){ 0 } : tally.packets;
 }

@@ -13,7 +13,7 @@ struct nft_batch {
 	VEC(char) bytes;
 	struct nlmsghdr *message; /* the one being written, in buffer */
 	struct nlattr *expressions;
-	NETLINK_BUFFER(buffer);
+	union netlink_buffer buffer;
 };
 
 /* Starts with a new table. */
