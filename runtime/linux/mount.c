@@ -9,6 +9,7 @@
 #include "runtime/plan/mount_rules.h"
 
 #include <linux/magic.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
@@ -50,6 +51,27 @@ int mount_open(struct arena *arena, const struct mount_step *step, struct error 
 	if (apply_options(mount, step->all, (struct mount_attr){ .propagation = step->top.propagation },
 			  err) < 0)
 		return -1;
+	return take_fd(&mount);
+}
+
+int mount_namespace_open(struct error *err)
+{
+	int namespace = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+
+	return namespace < 0 ? FAIL_ERRNO(err, "/proc/self/ns/mnt") : namespace;
+}
+
+int mount_open_in(struct arena *arena, int namespace, const struct mount_step *step, struct error *err)
+{
+	AUTO_CLOSE int own = mount_namespace_open(err), mount = -1;
+
+	if (own < 0)
+		return -1;
+	if (setns(namespace, CLONE_NEWNS) < 0)
+		return FAIL_ERRNO(err, "enter the caller's mount namespace");
+	mount = mount_open(arena, step, err);
+	if (setns(own, CLONE_NEWNS) < 0)
+		return FAIL_ERRNO(err, "return to the container's mount namespace");
 	return take_fd(&mount);
 }
 

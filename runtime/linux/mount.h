@@ -6,6 +6,11 @@
 /* A bind or a new file system, detached. */
 MUST_CHECK int mount_open(struct arena *arena, const struct mount_step *step, struct error *err);
 
+/* The same from another mount namespace, which the caller enters for that moment. */
+MUST_CHECK int mount_open_in(struct arena *arena, int namespace, const struct mount_step *step,
+			     struct error *err);
+MUST_CHECK int mount_namespace_open(struct error *err);
+
 /*
  * Opens the step's mount unless *mount already is it, and attaches it on target.
  * covered is the directory whose mode and files a tmpfs may take, or -1.

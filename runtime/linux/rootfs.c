@@ -24,6 +24,7 @@ struct rootfs {
 	const struct spec *spec;
 	struct mount_plan plan;
 	VEC(struct slot) slots; /* the root's comes first */
+	int host_mounts;        /* the caller's mount namespace, if a step keeps its peers */
 	const char *label;
 	bool no_pivot;
 };
@@ -46,7 +47,9 @@ int rootfs_plan(struct arena *arena, const struct rootfs_request *request, struc
 	struct mount_host host = { request->bundle, request->cgroups, request->links, request->files,
 				   request->rootless };
 
-	*rootfs = (struct rootfs){ .arena = arena, .spec = spec, .no_pivot = request->no_pivot };
+	*rootfs = (struct rootfs){
+		.arena = arena, .spec = spec, .host_mounts = -1, .no_pivot = request->no_pivot
+	};
 	if (!text_empty(spec->mount_label)) {
 		host.selinux = access("/sys/fs/selinux/enforce", F_OK) == 0;
 		if (host.selinux)
@@ -65,16 +68,23 @@ int rootfs_plan(struct arena *arena, const struct rootfs_request *request, struc
 
 static int open_slot(const struct rootfs *rootfs, struct slot *slot, struct error *err)
 {
-	if (slot->mount < 0 && (slot->mount = mount_open(rootfs->arena, slot->step, err)) < 0)
-		return FAIL_WITHIN(err, "%s", slot->step->field);
-	return 0;
+	if (slot->mount < 0 && slot->step->keeps_peers && !slot->step->from_host)
+		slot->mount = mount_open_in(rootfs->arena, rootfs->host_mounts, slot->step, err);
+	else if (slot->mount < 0)
+		slot->mount = mount_open(rootfs->arena, slot->step, err);
+	return slot->mount < 0 ? FAIL_WITHIN(err, "%s", slot->step->field) : 0;
 }
 
+/* What the child can open is left to it: the kernel lists mounts in the order in which they were opened. */
 int rootfs_open_sources(struct rootfs *rootfs, struct error *err)
 {
-	EACH(slot, rootfs->slots)
+	EACH(slot, rootfs->slots) {
 		if (slot->step->from_host && open_slot(rootfs, slot, err) < 0)
 			return -1;
+		if (slot->step->keeps_peers && rootfs->host_mounts < 0 &&
+		    (rootfs->host_mounts = mount_namespace_open(err)) < 0)
+			return -1;
+	}
 	return 0;
 }
 
@@ -134,6 +144,8 @@ int rootfs_build(struct rootfs *rootfs, int record, struct error *err)
 	for (size_t i = 1; i < rootfs->slots.len; i++) {
 		struct slot *slot = &rootfs->slots.at[i];
 
+		if (slot->step->keeps_peers && open_slot(rootfs, slot, err) < 0)
+			return -1;
 		if (mount_run(rootfs->arena, root_of(rootfs), slot->step, &slot->mount, err) < 0)
 			return FAIL_WITHIN(err, "%s", slot->step->field);
 		if (!slot->step->seal_last)
@@ -206,6 +218,7 @@ int rootfs_enter(struct rootfs *rootfs, struct error *err)
 
 void rootfs_close(struct rootfs *rootfs)
 {
+	close_fd(&rootfs->host_mounts);
 	EACH(slot, rootfs->slots)
 		close_fd(&slot->mount);
 }

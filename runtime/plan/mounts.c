@@ -36,14 +36,12 @@ bool plan_owns_mount_namespace(const struct spec *spec)
 	return spec->namespaces[NS_MOUNT].present && !spec->namespaces[NS_MOUNT].path;
 }
 
-/* The parent opens what the child could not: see rootfs_open_sources. */
-static bool opened_on_host(const struct planner *planner, propagation_t propagation)
+/* The paths of a config mean what they mean to the caller: with its rights, and among its mounts. */
+static bool opened_on_host(const struct planner *planner)
 {
 	const struct namespace_spec *namespaces = planner->spec->namespaces;
 
-	if (namespaces[NS_USER].present)
-		return !planner->host->rootless;
-	return namespaces[NS_MOUNT].path || (propagation & MS_SHARED);
+	return namespaces[NS_USER].present ? !planner->host->rootless : namespaces[NS_MOUNT].path != NULL;
 }
 
 /* A copy of a shared mount is its peer. Unless the config asks for just that, the tie is cut. */
@@ -132,7 +130,9 @@ static int plan_step(const struct planner *planner, const struct mount_spec *mou
 
 	if (step->kind == MOUNT_BIND) {
 		step->source = path_from(planner->arena, planner->host->bundle, step->source);
-		step->from_host = opened_on_host(planner, options.propagation);
+		step->from_host = opened_on_host(planner);
+		step->keeps_peers =
+			(options.propagation & MS_SHARED) && !planner->spec->namespaces[NS_USER].present;
 	} else if (step->kind == MOUNT_FILESYSTEM) {
 		plan_filesystem(planner, step);
 	}
@@ -161,7 +161,7 @@ static void plan_root(const struct planner *planner)
 		.destination = "/",
 		.source = plan->root_path,
 		.recursive = true,
-		.from_host = opened_on_host(planner, 0),
+		.from_host = opened_on_host(planner),
 	};
 	plan_root_propagation(plan, planner->spec->root_propagation);
 }

@@ -23,6 +23,7 @@ struct mount_step {
 	struct mount_attr all, top; /* for the whole tree, then for its top mount */
 	bool recursive;             /* a bind that takes the mounts beneath its source too */
 	bool from_host;             /* only the parent can open it */
+	bool keeps_peers;           /* shared with its source, so it is opened where propagation is not cut */
 	bool copy_up;
 	bool inherit_mode; /* a tmpfs takes the mode of the directory that it covers */
 	bool seal_last;    /* read-only, but not before set-up has made its files in it */

@@ -47,7 +47,7 @@ TEST(relative_paths_start_at_the_bundle_and_the_root)
 static const struct {
 	const char *option;
 	propagation_t root, all, top;
-	bool from_host;
+	bool keeps_peers;
 } propagations[] = {
 	{ "", 0, MS_PRIVATE },
 	{ "", MS_SLAVE | MS_REC, MS_SLAVE },
@@ -65,7 +65,7 @@ TEST_EACH(a_bind_stays_a_peer_of_its_source_only_when_asked, propagations, row)
 	add("/a", "bind", row->option);
 	ck_assert_uint_eq(step_at("/a")->all.propagation, row->all);
 	ck_assert_uint_eq(step_at("/a")->top.propagation, row->top);
-	ck_assert(step_at("/a")->from_host == row->from_host);
+	ck_assert(step_at("/a")->keeps_peers == row->keeps_peers);
 }
 
 TEST(the_root_becomes_shared_only_once_it_is_entered)
