@@ -25,7 +25,7 @@ TEST(the_process_lands_in_its_members)
 	ck_assert_uint_eq(process->user.groups.at[1], UINT32_MAX - 1);
 	ck_assert_str_eq(process->args.at[1], "");
 	ck_assert_ptr_null(process->args.at[3]);
-	ck_assert_mem_eq(&process->capabilities, &sets, sizeof(sets));
+	ck_assert(memcmp(&process->capabilities, &sets, sizeof(sets)) == 0);
 	ck_assert_int_eq(process->rlimits.at[0].type, RLIMIT_CORE);
 	ck_assert(process->rlimits.at[0].soft == 0 && process->rlimits.at[0].hard == UINT64_MAX);
 	ck_assert(process->oom_score_adj.set && process->oom_score_adj.value == 0);

@@ -81,6 +81,7 @@ TEST_EACH(a_spec_survives_writing_and_reading, walks, walk)
 	unsigned state = walk->seed;
 
 	collect(root, &nodes);
+	ck_assert_uint_gt(nodes.len, 0);
 	for (size_t valid = 0; valid < CONFIGS_PER_SEED;) {
 		struct json *node = nodes.at[pick(&state, nodes.len)], before = *node;
 		struct spec first, second;
