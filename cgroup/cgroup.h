@@ -43,7 +43,7 @@ struct pids {
 MUST_CHECK int cgroup_locate(struct arena *arena, const struct cgroup_request *request,
 			     struct cgroup **cgroup, struct error *err);
 bool cgroup_present(const struct cgroup *cgroup);
-/* Under best_effort, the fields that are not enforced. */
+/* Under best_effort, the fields that are not enforced. The list is whole after complete. */
 const struct strings *cgroup_unenforced(const struct cgroup *cgroup);
 
 /* Writes the file "cgroup" in a state directory, before anything is made. With no such file, recall gives an
@@ -68,16 +68,27 @@ MUST_CHECK int cgroup_join(struct cgroup *cgroup, struct error *err);
 MUST_CHECK int cgroup_restrict_devices(struct cgroup *cgroup, const struct device_rules *rules,
 				       struct error *err);
 
+/*
+ * systemd removes a scope, and its figures with it, as soon as it is empty. This moves the process that
+ * will read them into the scope, beside the container and outside its limits. Without systemd it does
+ * nothing.
+ */
+MUST_CHECK int cgroup_keep(struct cgroup *cgroup, pid_t keeper, struct error *err);
+
 /* The directory in the v2 hierarchy, for eBPF. -1 when there is none. The cgroup owns the descriptor. */
 int cgroup_unified_fd(struct cgroup *cgroup);
 
-/* A cgroup below another, for one exec. It is ready for birth_fd, adopt and join. */
+/*
+ * A cgroup below another, for one exec. It is ready for birth_fd, adopt and join. One that is created can
+ * also be signalled, measured and destroyed. On v1 an existing one may be named "CONTROLLER,...:PATH".
+ */
 MUST_CHECK int cgroup_child(struct cgroup *parent, const char *name, bool create, struct cgroup **child,
 			    struct error *err);
 
 /* Closes every descriptor. Later calls reopen what they need, so a forked watcher can go on using it. */
 void cgroup_close(struct cgroup *cgroup);
 
+/* Device rules stay as they were created. On failure the earlier values are put back. */
 MUST_CHECK int cgroup_update(struct cgroup *cgroup, const struct cgroup_limits *limits, struct error *err);
 /* Lets dying processes finish without being throttled. */
 void cgroup_lift_cpu_quota(struct cgroup *cgroup);

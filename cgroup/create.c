@@ -1,0 +1,152 @@
+/* Making the cgroup, and getting processes into it. */
+#include "cgroup/apply.h"
+#include "cgroup/host.h"
+#include "cgroup/names.h"
+#include "cgroup/scope.h"
+#include "runtime/base/file.h"
+#include "runtime/base/text.h"
+
+int cgroup_prepare(struct cgroup *cgroup, struct error *err)
+{
+	struct hierarchy *unified = hierarchy_with(cgroup, CONTROLLER_NONE);
+
+	/* The child finds its v1 directories through this descriptor. */
+	if (cgroup_present(cgroup) && cgroup_mount_fd(cgroup, err) < 0)
+		return -1;
+	if (!unified || cgroup->unit)
+		return 0;
+	if (hierarchy_claim(cgroup, unified, err) < 0)
+		return -1;
+	/* While the cgroup is empty: giving a controller to a process is as slow as moving it. */
+	host_enable(cgroup, cgroup->wanted);
+	return 0;
+}
+
+/* A new scope does not exist yet, and the way into a user's may lead through cgroups that are root's. */
+static bool can_be_born_there(const struct cgroup *cgroup)
+{
+	return !cgroup->unit || !(cgroup->is_new || cgroup->user_bus);
+}
+
+int cgroup_birth_fd(struct cgroup *cgroup)
+{
+	struct hierarchy *unified = hierarchy_with(cgroup, CONTROLLER_NONE);
+	struct error ignored;
+
+	if (!cgroup_present(cgroup) || cgroup_mount_fd(cgroup, &ignored) < 0)
+		return -1;
+	return unified && can_be_born_there(cgroup) ? hierarchy_open(cgroup, unified, &ignored) : -1;
+}
+
+int cgroup_adopt(struct cgroup *cgroup, pid_t child, struct error *err)
+{
+	struct hierarchy *unified = hierarchy_with(cgroup, CONTROLLER_NONE);
+
+	if (!unified || (can_be_born_there(cgroup) && unified->dir >= 0))
+		return 0;
+	if (hierarchy_open(cgroup, unified, err) < 0)
+		return -1;
+	if (cgroup->unit)
+		return scope_move(cgroup, unified->path, child, err);
+	return file_put(unified->dir, "cgroup.procs", arena_printf(cgroup->arena, "%d", child), err);
+}
+
+static int enter_scope(struct cgroup *cgroup, pid_t child, struct error *err)
+{
+	struct hierarchy *unified = hierarchy_with(cgroup, CONTROLLER_NONE);
+
+	if (scope_start(cgroup, child, err) < 0)
+		return -1;
+	if (unified && (hierarchy_claim(cgroup, unified, err) < 0 || cgroup_adopt(cgroup, child, err) < 0))
+		return -1;
+	/* Only now is the scope's own cgroup empty, and able to hand controllers down. */
+	host_enable(cgroup, cgroup->wanted);
+	return 0;
+}
+
+int cgroup_complete(struct cgroup *cgroup, pid_t child, struct error *err)
+{
+	if (cgroup->unit && enter_scope(cgroup, child, err) < 0)
+		return -1;
+	EACH(hierarchy, cgroup->hierarchies)
+		if (hierarchy->options && hierarchy->joined && hierarchy_claim(cgroup, hierarchy, err) < 0)
+			return -1;
+	return apply_settings(cgroup, &cgroup->settings, NULL, err);
+}
+
+/* A thread that moves itself takes no global lock, and so waits for no RCU grace period. */
+int cgroup_join(struct cgroup *cgroup, struct error *err)
+{
+	EACH(hierarchy, cgroup->hierarchies) {
+		if (!hierarchy->options || (cgroup->is_new && !hierarchy->joined))
+			continue;
+
+		int dir = hierarchy_open(cgroup, hierarchy, err);
+		if (dir < 0 && !hierarchy->joined && hierarchy_is_lost(err))
+			continue;
+		if (dir < 0 || file_put(dir, "tasks", "0", err) < 0)
+			return FAIL_WITHIN(err, "join the %s cgroup", hierarchy->name);
+	}
+	return 0;
+}
+
+/* A cgroup made for one exec is there to kill and to measure a tree of processes. The limits stay shared. */
+static bool tracks_processes(const struct cgroup *cgroup, const struct hierarchy *hierarchy)
+{
+	if (hierarchy_with(cgroup, CONTROLLER_NONE))
+		return !hierarchy->options;
+	return (hierarchy->controllers & (CONTROLLER_FREEZER | CONTROLLER_CPUACCT)) != 0;
+}
+
+static int descend(struct cgroup *child, const char *name, bool create, struct error *err)
+{
+	const char *colon = create || child->version == CGROUP_V2 ? NULL : strchr(name, ':');
+	unsigned only = colon ? controllers_parse(arena_copy(child->arena, name, (size_t)(colon - name))) : 0;
+	const char *below = colon ? colon + 1 : name;
+
+	if (colon && host_controllers(child, only) == 0)
+		return FAIL(err, "\"%s\" names none of the container's controllers", name);
+	if (!create && below[strspn(below, "/")] == '\0')
+		return 0;
+	EACH(hierarchy, child->hierarchies) {
+		if (create ? !tracks_processes(child, hierarchy) : colon && !(hierarchy->controllers & only))
+			continue;
+		hierarchy->borrowed = !create;
+		if (cgroup_path_below(child->arena, hierarchy->path, below, &hierarchy->path, err) < 0 ||
+		    (create ? hierarchy_claim(child, hierarchy, err)
+			    : hierarchy_open(child, hierarchy, err)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int cgroup_child(struct cgroup *parent, const char *name, bool create, struct cgroup **child,
+		 struct error *err)
+{
+	struct cgroup *made = cgroup_new(parent->arena);
+
+	if (!cgroup_present(parent))
+		return FAIL(err, "the container has no cgroup");
+	made->version = parent->version;
+	made->token = parent->token;
+	made->unit = parent->unit;
+	made->user_bus = parent->user_bus;
+	EACH(hierarchy, parent->hierarchies) {
+		if (hierarchy_open(parent, hierarchy, err) < 0) {
+			if (hierarchy->joined || !hierarchy_is_lost(err))
+				return -1;
+			continue;
+		}
+
+		struct hierarchy *copy = VEC_ADD(made->arena, &made->hierarchies);
+		*copy = *hierarchy;
+		copy->joined = copy->borrowed = true;
+		copy->dir = -1;
+	}
+	if (descend(made, name, create, err) < 0) {
+		cgroup_close(made);
+		return -1;
+	}
+	*child = made;
+	return 0;
+}
