@@ -10,3 +10,4 @@ install-data-hook:
 
 uninstall-local:
 	for link in $(POLICY_LINKS); do rm -f "$(DESTDIR)$(bashcompletiondir)/$$link.bash"; done
+dist_pkgdata_DATA = contrib/policy.schema.json contrib/apparmor/sbx-sandbox

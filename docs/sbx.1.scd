@@ -70,6 +70,59 @@ These go before the command, or among its options.
 
 # COMMANDS
 
+## spec
+
+*sbx spec [OPTIONS]*
+
+Write a config.json that already meets the policy.
+
+It runs a shell in the bundle's directory "rootfs". sbx-oci writes the customary config.
+
+*-b, --bundle* _DIR_
+	where to write config.json (default: the current directory)
+
+*--rootless*
+	add a user namespace, so that the caller can run it without root
+
+Examples:
+
+```
+sbx spec --bundle bundle/
+sbx-oci spec --rootless
+```
+
+## features
+
+*sbx features [OPTIONS]*
+
+Print the OCI features that sbx understands, as JSON.
+
+To learn what this host can enforce, run "sbx doctor".
+
+Examples:
+
+```
+sbx features | jq .mountOptions
+```
+
+## policy
+
+*sbx policy [OPTIONS] [list | show [POLICY] | check [POLICY...]]*
+
+List, print or check policies.
+
+A POLICY is a name or a path. show prints it with all that it extends filled in.
+check reads each, by default all that list shows, and fails if one cannot be used.
+sbx-policy(5) describes the files.
+
+Examples:
+
+```
+sbx policy list
+sbx policy show sandbox
+sbx policy check ./ci.json
+```
+
 ## register
 
 *sbx register [OPTIONS] docker|containerd|crio|podman*

@@ -117,3 +117,18 @@ void suggestion_offer(struct suggestion *suggestion, const char *word)
 		suggestion->distance = distance;
 	}
 }
+
+const char *text_join(struct arena *arena, const struct strings *words, const char *when_empty)
+{
+	size_t length = 0;
+
+	if (words->len == 0)
+		return when_empty;
+	EACH(word, *words)
+		length += strlen(*word) + 2;
+
+	char *text = arena_alloc(arena, length), *end = text;
+	EACH(word, *words)
+		end = stpcpy(word == words->at ? end : stpcpy(end, ", "), *word);
+	return text;
+}

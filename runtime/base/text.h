@@ -21,6 +21,9 @@ const char *text_after(const char *text, const char *prefix);
 /* The non-empty pieces between separators. */
 struct strings text_split(struct arena *arena, const char *text, const char *separators);
 
+/* The words with ", " between them. */
+const char *text_join(struct arena *arena, const struct strings *words, const char *when_empty);
+
 /* The length of the well-formed UTF-8 sequence at the start of text, or 0. */
 size_t utf8_sequence(const char *text, size_t length);
 

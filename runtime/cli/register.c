@@ -29,16 +29,6 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-static const char *usual_config(struct arena *arena, const struct engine *engine)
-{
-	const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-
-	if (!engine->user_config || geteuid() == 0 || (text_empty(base) && text_empty(home)))
-		return engine->config;
-	return path_from(arena, text_empty(base) ? path_from(arena, home, ".config") : base,
-			 engine->user_config);
-}
-
 static int find_programs(const struct settings *settings, struct engine_edit *edit, struct error *err)
 {
 	char self[PATH_MAX];
@@ -100,7 +90,7 @@ static int run_register(const struct call *call, struct error *err)
 	if (engine_find(call->operands.at[0], &engine, err) < 0 || find_programs(settings, &edit, err) < 0)
 		return -1;
 
-	const char *path = settings->config ? settings->config : usual_config(call->arena, engine);
+	const char *path = settings->config ? settings->config : engine_config_path(call->arena, engine);
 	if (config_file_read(call->arena, path, &file, err) < 0)
 		return -1;
 	edit.before = file.text;

@@ -1,6 +1,10 @@
 #include "runtime/engine/engine.h"
 
+#include "runtime/base/path.h"
 #include "runtime/base/text.h"
+
+#include <stdlib.h>
+#include <unistd.h>
 
 #define TRY_WITH_KUBECTL                                                                                     \
 	"echo '{\"apiVersion\": \"node.k8s.io/v1\", \"kind\": \"RuntimeClass\", "                            \
@@ -56,6 +60,16 @@ int engine_find(const char *name, const struct engine **engine, struct error *er
 	if (suggestion.best)
 		return FAIL(err, "unknown engine \"%.40s\"; did you mean \"%s\"?", name, suggestion.best);
 	return FAIL(err, "unknown engine \"%.40s\": expected docker, containerd, crio or podman", name);
+}
+
+const char *engine_config_path(struct arena *arena, const struct engine *engine)
+{
+	const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+
+	if (!engine->user_config || geteuid() == 0 || (text_empty(base) && text_empty(home)))
+		return engine->config;
+	return path_from(arena, text_empty(base) ? path_from(arena, home, ".config") : base,
+			 engine->user_config);
 }
 
 bool engine_runtime_is_ours(const char *name)

@@ -33,6 +33,9 @@ struct engine {
 /* Fails with the names that there are. */
 MUST_CHECK int engine_find(const char *name, const struct engine **engine, struct error *err);
 
+/* The file that holds this user's settings for the engine. */
+const char *engine_config_path(struct arena *arena, const struct engine *engine);
+
 MUST_CHECK int docker_edit(struct engine_edit *edit, struct error *err);
 MUST_CHECK int containerd_edit(struct engine_edit *edit, struct error *err);
 MUST_CHECK int crio_edit(struct engine_edit *edit, struct error *err);

@@ -84,21 +84,6 @@ void record_sbx_only(const struct tightening *job, const char *name, const char 
 			(struct protection){ name, value, origin, true });
 }
 
-const char *join_words(struct arena *arena, const struct strings *words, const char *when_empty)
-{
-	size_t length = 0;
-
-	if (words->len == 0)
-		return when_empty;
-	EACH(word, *words)
-		length += strlen(*word) + 2;
-
-	char *text = arena_alloc(arena, length), *end = text;
-	EACH(word, *words)
-		end = stpcpy(word == words->at ? end : stpcpy(end, ", "), *word);
-	return text;
-}
-
 bool engine_is_podman(const struct spec *spec)
 {
 	return text_equal(pairs_get(&spec->annotations, "io.container.manager"), "libpod");

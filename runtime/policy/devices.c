@@ -1,4 +1,5 @@
 /* Device nodes, and the cgroup's rules for opening them. */
+#include "runtime/base/text.h"
 #include "runtime/policy/step.h"
 
 #include <string.h>
@@ -85,7 +86,7 @@ int tighten_device_rules(struct tightening *job, struct device_rules *rules)
 /* Only the host's root can filter devices. Anyone else's sandbox can open no more than they can. */
 static void deny_the_rest(struct tightening *job, struct device_rules *rules)
 {
-	if (!job->facts->host_root || (rules->len > 0 && is_deny_all(rules->at)))
+	if (!job->facts->needs_host_root || (rules->len > 0 && is_deny_all(rules->at)))
 		return;
 	(void)VEC_ADD(job->arena, rules);
 	memmove(rules->at + 1, rules->at, (rules->len - 1) * sizeof(*rules->at));
@@ -117,7 +118,7 @@ int tighten_devices(struct tightening *job)
 
 	size_t kept = rules->len;
 	deny_the_rest(job, rules);
-	record(job, "devices", join_words(job->arena, &names, ""),
+	record(job, "devices", text_join(job->arena, &names, ""),
 	       policy_if(asked != kept || kept != rules->len));
 	return 0;
 }

@@ -105,9 +105,13 @@ static int gather_maps(struct arena *arena, const struct spec *spec, struct host
 	const char *joined = spec->namespaces[NS_USER].path;
 	const char *tail = joined && text_after(joined, "/proc/") ? strstr(joined, "/ns/user") : NULL;
 
-	if (!facts->host_root && (read_map(arena, "/proc/self", "uid_map", &facts->caller_uids, err) < 0 ||
-				  read_map(arena, "/proc/self", "gid_map", &facts->caller_gids, err) < 0))
+	if (!facts->needs_host_root &&
+	    (read_map(arena, "/proc/self", "uid_map", &facts->caller_uids, err) < 0 ||
+	     read_map(arena, "/proc/self", "gid_map", &facts->caller_gids, err) < 0))
 		return -1;
+	/* So `sbx explain` shows an ordinary user what root would run. */
+	facts->needs_host_root |= !spec->namespaces[NS_USER].present && facts->caller_uids.len == 1 &&
+				  facts->caller_uids.at[0].size == UINT32_MAX;
 	if (!tail)
 		return 0;
 
@@ -199,7 +203,7 @@ int host_facts_gather(struct arena *arena, const struct policy *policy, const st
 	}
 	if (!policy->confine && !policy->user.replace_root)
 		return 0;
-	facts->host_root = caller_is_host_root();
+	facts->needs_host_root = caller_is_host_root();
 	for (enum namespace_type type = 0; type < NS_TYPES; type++)
 		facts->joins_host[type] = is_host_namespace(arena, type, spec->namespaces[type].path);
 	if (gather_maps(arena, spec, facts, err) < 0 ||

@@ -77,7 +77,7 @@ static const char *describe_mount(struct arena *arena, const struct mount_spec *
 {
 	return arena_printf(arena, "%s: %s",
 			    text_equal(mount->type, "tmpfs") || !mount->source ? "tmpfs" : mount->source,
-			    join_words(arena, &mount->options, "no options"));
+			    text_join(arena, &mount->options, "no options"));
 }
 
 int add_tmpfs_mounts(struct tightening *job)

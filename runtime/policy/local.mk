@@ -33,8 +33,6 @@ unit_sources += tests/unit/policy_properties.c
 unit_sources += tests/unit/policy_read.c
 unit_sources += tests/unit/policy_samples.h
 
-dist_pkgdata_DATA = contrib/policy.schema.json
-
 built_in_policies = runtime/policy/builtin/networked.json
 built_in_policies += runtime/policy/builtin/oci.json
 built_in_policies += runtime/policy/builtin/sandbox.json

@@ -188,6 +188,6 @@ int tighten_mounts(struct tightening *job)
 		}
 	}
 	record(job, "readOnlyBinds", "read-only all the way down", policy_if(changed));
-	record(job, "writableBinds", join_words(job->arena, &writable, "none"), ORIGIN_CONFIG);
+	record(job, "writableBinds", text_join(job->arena, &writable, "none"), ORIGIN_CONFIG);
 	return 0;
 }

@@ -1,4 +1,5 @@
 /* A sandbox may share namespaces with its pod, and none with the host. */
+#include "runtime/base/text.h"
 #include "runtime/policy/step.h"
 
 static const struct {
@@ -52,7 +53,7 @@ int tighten_namespaces(struct tightening *job)
 				 namespaces[type].path
 					 ? arena_printf(job->arena, "%s (joined)", namespace_name(type))
 					 : namespace_name(type));
-	record(job, "namespaces", join_words(job->arena, &names, "none"), ORIGIN_CONFIG);
+	record(job, "namespaces", text_join(job->arena, &names, "none"), ORIGIN_CONFIG);
 	record(job, "cgroupNamespace",
 	       !cgroup->present ? "the host's"
 	       : cgroup->path   ? "joined"

@@ -32,7 +32,7 @@ static const char *capability_list(struct arena *arena, uint64_t mask)
 	for (unsigned number = 0; number < 64; number++)
 		if (mask >> number & 1)
 			VEC_PUSH(arena, &names, capability_name(number));
-	return join_words(arena, &names, "none");
+	return text_join(arena, &names, "none");
 }
 
 int refuse_privilege(struct tightening *job)

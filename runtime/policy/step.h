@@ -31,8 +31,6 @@ static inline enum origin policy_if(bool changed)
 	return changed ? ORIGIN_POLICY : ORIGIN_CONFIG;
 }
 
-const char *join_words(struct arena *arena, const struct strings *words, const char *when_empty);
-
 /* privilege.c */
 MUST_CHECK int refuse_privilege(struct tightening *job);
 MUST_CHECK int tighten_capabilities(struct tightening *job);

@@ -145,15 +145,14 @@ static const char *describe_network(struct arena *arena, const struct net_rules 
 		VEC_PUSH(arena, &parts, net_rule_text(arena, rule));
 	if (network->dns)
 		VEC_PUSH(arena, &parts, "DNS");
-	return arena_printf(arena, "allowlist: %s", join_words(arena, &parts, "empty"));
+	return arena_printf(arena, "allowlist: %s", text_join(arena, &parts, "empty"));
 }
 
 static const char *describe_syscalls(struct arena *arena, const struct seccomp_allowlist *syscalls)
 {
 	return arena_printf(arena, "sbx's allowlist%s%s%s%s", syscalls->added.len ? "; with " : "",
-			    join_words(arena, &syscalls->added, ""),
-			    syscalls->removed.len ? "; without " : "",
-			    join_words(arena, &syscalls->removed, ""));
+			    text_join(arena, &syscalls->added, ""), syscalls->removed.len ? "; without " : "",
+			    text_join(arena, &syscalls->removed, ""));
 }
 
 static void record_walls(const struct tightening *job)

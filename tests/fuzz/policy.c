@@ -17,7 +17,7 @@ static void apply(struct arena *arena, const struct policy *policy)
 {
 	struct process_spec process = { .cwd = "/" };
 	struct spec spec = { .process = &process };
-	struct host_facts facts = { .host_root = true, .open_files = 4096 };
+	struct host_facts facts = { .needs_host_root = true, .open_files = 4096 };
 	struct confinement confinement;
 	struct error err;
 

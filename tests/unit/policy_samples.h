@@ -77,7 +77,7 @@ static inline int apply_as_root(struct applied *applied)
 	struct host_facts *facts;
 
 	ASSERT_OK(host_facts_gather(arena, applied->policy, &applied->spec, "/", &facts, err));
-	facts->host_root = true;
+	facts->needs_host_root = true;
 	facts->caller_uids.len = facts->caller_gids.len = 0;
 	facts->open_files = 20000;
 	return policy_apply(arena, applied->policy, facts, &applied->spec, &applied->confinement, err);
