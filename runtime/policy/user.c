@@ -45,8 +45,8 @@ static int replace_root(struct tightening *job, bool groups, uint32_t *id)
 	struct id_route route = route_for(job, groups);
 	const char *kind = groups ? "gid" : "uid";
 
-	/* If create left the container's own ID at 0, it had found that harmless. */
-	if (*id == 0 && !job->facts && first && (groups ? first->user.gid : first->user.uid) == 0)
+	/* Create knew all the maps, and found the container's own ID harmless. */
+	if (!job->facts && first && *id == (groups ? first->user.gid : first->user.uid))
 		return 0;
 	if (*id == 0 && is_unprivileged(route, stand_in))
 		*id = stand_in;

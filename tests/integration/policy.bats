@@ -151,19 +151,19 @@ manual_examples() {
 }
 
 @test "only the listed bind sources are allowed, and a link does not lead out of them" {
-	local policy="{\"binds\": {\"readOnly\": [\"$TEST_DIR/tasks\"]}}"
+	local rules="{\"binds\": {\"readOnly\": [\"$TEST_DIR/tasks\"]}}"
 	make_canary
 	mkdir -p "$TEST_DIR/tasks/one"
 	echo task >"$TEST_DIR/tasks/one/file"
 	ln -s "$CANARY" "$TEST_DIR/tasks/two"
 	config_bind "$TEST_DIR/tasks/one" /input ro
-	run_under "$policy" 'cat /input/file'
+	run_under "$rules" 'cat /input/file'
 	assert_lines task
 	config '.mounts[-1].options -= ["ro"]'
-	run_under "$policy"
+	run_under "$rules"
 	assert_refused "a writable bind of $TEST_DIR/tasks/one" binds.writable
 	config ".mounts[-1] += {source: \"$TEST_DIR/tasks/two\", options: [\"bind\", \"ro\"]}"
-	run_under "$policy"
+	run_under "$rules"
 	assert_refused "a bind of $CANARY"
 }
 

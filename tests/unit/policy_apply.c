@@ -312,6 +312,21 @@ TEST(an_exec_stays_uid_0_only_where_its_container_did)
 	ck_assert_uint_eq(applied.spec.process->user.uid, 10001);
 }
 
+/* As with podman's --userns=keep-id, where the map's 0 is the engine's own user. */
+TEST(an_exec_may_run_as_its_container_does_under_a_rootless_engine)
+{
+	struct process_spec process = { .user = { 5, 5 } };
+	struct applied applied;
+
+	ASSERT_OK(sandbox_with(NULL, &applied.policy));
+	ASSERT_OK(read_request(&(struct request){ USERNS("0", "1") }, &applied.spec));
+	applied.spec.uid_maps.at[0].container_id = applied.spec.gid_maps.at[0].container_id = 5;
+	applied.spec.process->user = process.user;
+	ASSERT_OK(
+		policy_apply_exec(arena, applied.policy, &applied.spec, &process, &applied.confinement, err));
+	ck_assert_uint_eq(process.user.uid, 5);
+}
+
 static const struct {
 	const char *asked, *granted, *refusal;
 } updates[] = {
