@@ -2,6 +2,7 @@
 
 #include "runtime/base/fd.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -104,4 +105,34 @@ int directory_ensure(int dir, const char *path, mode_t mode, struct error *err)
 	if (fd < 0 && errno == ENOENT && make_with_parents(dir, path, mode) == 0)
 		fd = openat(dir, path, flags);
 	return fd < 0 ? FAIL_ERRNO(err, "make the directory %s", path) : fd;
+}
+
+int private_directory_ensure(int dir, const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = directory_ensure(dir, path, 0700, err);
+	struct stat status;
+
+	if (fd < 0)
+		return -1;
+	if (fstat(fd, &status) < 0)
+		return FAIL_ERRNO(err, "%s", path);
+	if (status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)))
+		return FAIL(err, "%s must be yours, and writable by nobody else", path);
+	return take_fd(&fd);
+}
+
+int directory_list(struct arena *arena, int dir, struct strings *names, struct error *err)
+{
+	struct dirent64 batch[16];
+	ssize_t length = lseek(dir, 0, SEEK_SET);
+
+	while (length >= 0 && (length = getdents64(dir, batch, sizeof(batch))) > 0)
+		for (ssize_t at = 0; at < length;) {
+			const struct dirent64 *entry = (const void *)((const char *)batch + at);
+
+			if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+				VEC_PUSH(arena, names, arena_strdup(arena, entry->d_name));
+			at += entry->d_reclen;
+		}
+	return length < 0 ? FAIL_ERRNO(err, "read a directory") : 0;
 }

@@ -1,8 +1,8 @@
 /* Whole files, by a directory descriptor (or AT_FDCWD) and a path. For trusted paths only. */
 #pragma once
 
-#include "runtime/base/arena.h"
 #include "runtime/base/error.h"
+#include "runtime/base/vec.h"
 
 #include <sys/types.h>
 
@@ -26,3 +26,8 @@ MUST_CHECK int file_put(int dir, const char *path, const char *text, struct erro
 
 /* Opens a directory for use with the *at calls, first making it and its parents where missing. */
 MUST_CHECK int directory_ensure(int dir, const char *path, mode_t mode, struct error *err);
+/* The same, and refuses a directory that is another user's or that others can write. */
+MUST_CHECK int private_directory_ensure(int dir, const char *path, struct error *err);
+
+/* Appends the names in a directory that is open for reading, but for "." and "..". */
+MUST_CHECK int directory_list(struct arena *arena, int dir, struct strings *names, struct error *err);

@@ -16,6 +16,7 @@ struct log_settings {
 };
 
 void log_configure(const struct log_settings *settings);
+bool log_debugging(void);
 
 /*
  * One record, as one line. An error goes to standard error as well as to a log file.

@@ -1,0 +1,127 @@
+#include "runtime/linux/seal.h"
+
+#include "runtime/base/fd.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <linux/magic.h>
+#include <linux/mount.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/sendfile.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#ifndef MFD_EXEC
+#define MFD_EXEC 0x0010U
+#endif
+
+#define ALL_SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
+
+/* Whether the image is the overlay of open_through_overlay: one that is mounted nowhere. */
+static bool on_detached_overlay(int image)
+{
+	struct statfs filesystem;
+	char path[PATH_MAX] = { 0 };
+
+	return fstatfs(image, &filesystem) == 0 && filesystem.f_type == OVERLAYFS_SUPER_MAGIC &&
+	       (filesystem.f_flags & ST_RDONLY) && readlink("/proc/self/exe", path, sizeof(path) - 1) > 0 &&
+	       strrchr(path, '/') == path;
+}
+
+/* Decided from the descriptor: the environment is the caller's word. */
+static bool is_sealed(int image)
+{
+	int seals = fcntl(image, F_GET_SEALS);
+
+	return (seals >= 0 && (seals & ALL_SEALS) == ALL_SEALS) || on_detached_overlay(image);
+}
+
+/* Symbols and debug information follow the last segment, and running needs neither. */
+static size_t loaded_size(void)
+{
+#ifdef SBX_SANITIZED
+	return SSIZE_MAX;
+#else
+	const ElfW(Phdr) *headers =
+		(const ElfW(Phdr) *)getauxval(AT_PHDR); // NOLINT(performance-no-int-to-ptr)
+	size_t size = 0;
+
+	for (size_t i = 0; i < getauxval(AT_PHNUM); i++)
+		size = MAX(size, headers[i].p_offset + headers[i].p_filesz);
+	return size;
+#endif
+}
+
+static int copy_to_memory(int image, struct error *err)
+{
+	AUTO_CLOSE int copy = memfd_create("sbx", MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
+
+	/* Before Linux 6.3 there is no such flag, and every memfd is executable. */
+	if (copy < 0 && errno == EINVAL)
+		copy = memfd_create("sbx", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (copy < 0)
+		return FAIL_ERRNO(err, "make a sealed copy of sbx");
+
+	for (size_t left = loaded_size(); left > 0;) {
+		ssize_t copied = sendfile(copy, image, NULL, MIN(left, (size_t)INT_MAX));
+
+		if (copied < 0)
+			return FAIL_ERRNO(err, "make a sealed copy of sbx");
+		left = copied == 0 ? 0 : left - (size_t)copied;
+	}
+	if (fcntl(copy, F_ADD_SEALS, ALL_SEALS) < 0)
+		return FAIL_ERRNO(err, "seal the copy of sbx");
+	return take_fd(&copy);
+}
+
+/* An overlay with no upper layer can never be made writable. It needs two lower ones, so /dev pads it. */
+static int open_through_overlay(struct error *err)
+{
+	char path[PATH_MAX] = { 0 }, layers[PATH_MAX + 8];
+
+	if (readlink("/proc/self/exe", path, sizeof(path) - 1) < 0)
+		return FAIL_ERRNO(err, "/proc/self/exe");
+
+	const char *name = strrchr(path, '/') + 1;
+	snprintf(layers, sizeof(layers), "%.*s:/dev", (int)(name - path), path);
+
+	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "overlay", FSOPEN_CLOEXEC);
+	AUTO_CLOSE int overlay = -1;
+	if (context >= 0 && syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, "lowerdir", layers, 0) == 0 &&
+	    syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
+		overlay = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+
+	int image = overlay < 0 ? -1 : openat(overlay, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	return image < 0
+		       ? FAIL_ERRNO(err,
+				    "vm.memfd_noexec forbids a sealed copy of sbx, and an overlay failed too")
+		       : image;
+}
+
+int seal_self(char **argv, struct error *err)
+{
+	AUTO_CLOSE int image = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+
+	if (image < 0)
+		return FAIL_ERRNO(err, "/proc/self/exe");
+	if (is_sealed(image)) {
+		prctl(PR_SET_NAME, program_invocation_short_name);
+		return 0;
+	}
+
+	AUTO_CLOSE int sealed = copy_to_memory(image, err);
+	if (sealed < 0 && err->code == EACCES)
+		sealed = open_through_overlay(err);
+	if (sealed < 0)
+		return -1;
+	fexecve(sealed, argv, environ);
+	return FAIL_ERRNO(err, "execute the sealed copy of sbx");
+}

@@ -1,0 +1,13 @@
+/* The ID maps of a container's user namespace. */
+#pragma once
+
+#include "runtime/spec/spec.h"
+
+#include <sys/types.h>
+
+/* Parent. Ranges that the caller may not write itself go through newuidmap and newgidmap. */
+MUST_CHECK int userns_write_maps(struct arena *arena, const struct spec *spec, pid_t child,
+				 struct error *err);
+
+/* Child: takes an ID that the namespace maps, root if it can, and keeps its capabilities. */
+MUST_CHECK int userns_become_root(const struct user_spec *fallback, struct error *err);
