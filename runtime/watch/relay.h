@@ -1,0 +1,24 @@
+/* Stands between a caller and a run until it ends: signals, a terminal, and output that is bounded. */
+#pragma once
+
+#include "runtime/watch/watch.h"
+
+/* A descriptor that is absent is -1. The relay closes the terminal and the pipes. */
+struct relay {
+	struct watch *watch;
+	int signals;  /* from relay_catch_signals */
+	int terminal; /* a pty's master, joined to the caller's standard input and output */
+	int out, err; /* pipes, copied to the caller's standard output and error */
+	/* One more thing to serve. serve returns false when it has had enough. */
+	int extra;
+	bool (*serve)(void *context);
+	void *context;
+};
+
+/* From now on, signals wait in the descriptor that this gives. */
+MUST_CHECK int relay_catch_signals(struct error *err);
+
+/* Gives a pty the size of the caller's terminal, if there is one. */
+void relay_copy_size(int terminal);
+
+void relay_run(struct relay *relay);
