@@ -33,6 +33,8 @@ libsbx_a_SOURCES += runtime/cli/signal_name.h
 libsbx_a_SOURCES += runtime/cli/start.c
 libsbx_a_SOURCES += runtime/cli/state.c
 
+unit_sources += tests/unit/cli_call.c
+
 # The commit for --version: git's, else the one that "make dist" recorded. Rewritten only when it changes.
 runtime/cli/commit.h: always
 	@$(MKDIR_P) runtime/cli
@@ -45,3 +47,4 @@ runtime/cli/commit.h: always
 BUILT_SOURCES += runtime/cli/commit.h
 CLEANFILES += runtime/cli/commit.h
 libsbx_a_SOURCES += runtime/cli/cp.c
+libsbx_a_SOURCES += runtime/cli/report.c

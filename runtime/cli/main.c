@@ -1,6 +1,7 @@
 #include "runtime/cli/descriptors.h"
 #include "runtime/cli/help.h"
 #include "runtime/cli/output.h"
+#include "runtime/linux/seal.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -16,7 +17,16 @@ static int prepare_to_enter(struct call *call, char **argv, struct error *err)
 {
 	if (call->command->takes_sockets && take_activated_sockets(&call->launch, err) < 0)
 		return -1;
-	return close_strays(call->arena, &call->launch, (const char *const *)argv, err);
+	if (close_strays(call->arena, &call->launch, (const char *const *)argv, err) < 0)
+		return -1;
+	return seal_self(argv, err);
+}
+
+static void fill_in_defaults(struct call *call)
+{
+	call->runtime.rootless = call->rootless.set ? call->rootless.value : runtime_detect_rootless();
+	if (!call->runtime.root)
+		call->runtime.root = runtime_default_root(call->arena);
 }
 
 static int dispatch(struct call *call, char **argv, struct error *err)
@@ -33,6 +43,7 @@ static int dispatch(struct call *call, char **argv, struct error *err)
 	}
 	if (command->enters_container && prepare_to_enter(call, argv, err) < 0)
 		return -1;
+	fill_in_defaults(call);
 	return command->run(call, err);
 }
 

@@ -29,8 +29,9 @@ struct launch {
 struct create_request {
 	const char *id;
 	const char *bundle;
-	struct spec *spec;  /* NULL reads the bundle's config.json */
-	struct pairs links; /* see struct rootfs_request */
+	struct spec *spec;         /* NULL reads the bundle's config.json */
+	struct policy *policy;     /* NULL loads the one that the runtime names */
+	struct pairs links, files; /* see struct rootfs_request */
 	struct launch launch;
 	bool no_pivot, no_new_keyring;
 	bool starts_now; /* container_start follows in this process */
@@ -57,6 +58,7 @@ struct container;
 /* Whether this process lacks privilege over the host, and where its state goes by default. */
 bool runtime_detect_rootless(void);
 const char *runtime_default_root(struct arena *arena);
+const char *runtime_report_store(struct arena *arena);
 const char *container_random_id(struct arena *arena);
 
 /* On failure nothing is left behind. The process must run from a sealed image: see linux/seal.h. */
@@ -100,7 +102,7 @@ MUST_CHECK int container_spec(struct container *container, struct spec **spec, s
 MUST_CHECK int container_policy(struct container *container, struct policy **policy, struct error *err);
 MUST_CHECK int container_cgroup(struct container *container, struct cgroup **cgroup, struct error *err);
 
-/* A pidfd of the container's first process, which the container owns. Fails once that has ended. */
+/* A pidfd by which the caller can enter the container's namespaces. The container owns it. */
 MUST_CHECK int container_pidfd(struct container *container, struct error *err);
 
 /* The container's root directory as its processes see it, as an O_PATH descriptor. */

@@ -1,0 +1,316 @@
+/* The parent's side of create. Whatever it makes is on record first, so that a later delete can find it. */
+#include "runtime/base/fd.h"
+#include "runtime/base/log.h"
+#include "runtime/base/text.h"
+#include "runtime/container/job.h"
+#include "runtime/container/notify.h"
+#include "runtime/linux/attributes.h"
+#include "runtime/linux/namespace.h"
+#include "runtime/linux/net.h"
+#include "runtime/linux/rootfs.h"
+#include "runtime/linux/userns.h"
+#include "runtime/plan/devices.h"
+#include "runtime/watch/store.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int start_janitor(struct job *job, struct error *err)
+{
+	return job->create.ephemeral && (job->janitor = janitor_start(job->container, err)) < 0 ? -1 : 0;
+}
+
+static int make_fifo(struct job *job, const char *name, enum job_fd slot, struct error *err)
+{
+	int dir = job->container->dir;
+
+	/* Open both ways, so that neither opening it nor a writer that comes and goes disturbs the child. */
+	if (mkfifoat(dir, name, 0600) < 0 || (job->fd[slot] = openat(dir, name, O_RDWR | O_CLOEXEC)) < 0)
+		return FAIL_ERRNO(err, "make %s", name);
+	return 0;
+}
+
+static int claim(struct job *job, struct error *err)
+{
+	struct container *container = job->container;
+
+	if (state_claim(container, err) < 0)
+		return -1;
+	if (!job->create.starts_now && (make_fifo(job, START_FIFO, FD_START_FIFO, err) < 0 ||
+					make_fifo(job, REPORT_FIFO, FD_REPORT_FIFO, err) < 0))
+		return -1;
+	if (rootfs_is_chroot(job->spec) &&
+	    (job->fd[FD_MOUNT_RECORD] =
+		     openat(container->dir, MOUNTS_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)) < 0)
+		return FAIL_ERRNO(err, "make " MOUNTS_FILE);
+	return notify_prepare(job, err);
+}
+
+static int prepare_cgroup(struct job *job, struct error *err)
+{
+	if (cgroup_record(job->watch.cgroup, job->container->dir, err) < 0)
+		return -1;
+	job->container->cgroup = job->watch.cgroup;
+	return cgroup_prepare(job->watch.cgroup, err);
+}
+
+static int open_host_paths(struct job *job, struct error *err)
+{
+	if (namespaces_open(job->spec, &job->fd[FD_NAMESPACES], err) < 0)
+		return -1;
+	return rootfs_open_sources(job->rootfs, err);
+}
+
+static int clone_child(struct job *job, struct error *err)
+{
+	struct watch *watch = &job->watch;
+	bool joins = job->route.joins;
+	pid_t pid = process_clone(joins ? 0 : (unsigned)job->route.at_clone, cgroup_birth_fd(watch->cgroup),
+				  joins ? NULL : &watch->pidfd, err);
+
+	if (pid == 0) {
+		job_enter_child(job);
+		job->container->spec = job->spec;
+		(joins ? create_joiner_run : create_child_run)(job);
+	}
+	if (pid < 0)
+		return -1;
+	job_close_fds(job, FD_FIRST_OF_CHILD, FD_COUNT);
+	if (joins) {
+		job->joiner = pid;
+		return job_await_birth(job, err);
+	}
+	job->child = watch->pid = pid;
+	return attributes_grant(job->process, pid, err);
+}
+
+static int map_ids(struct job *job, struct error *err)
+{
+	if (namespace_is_new(job->spec, NS_USER) &&
+	    userns_write_maps(job->arena, job->spec, job->child, err) < 0)
+		return -1;
+
+	int result = rootfs_map_ids(job->rootfs, job->child, err);
+	rootfs_close(job->rootfs);
+	return result;
+}
+
+static int complete_cgroup(struct job *job, struct error *err)
+{
+	if (cgroup_complete(job->watch.cgroup, job->child, err) < 0)
+		return -1;
+	EACH(field, *cgroup_unenforced(job->watch.cgroup))
+		log_warning("not enforced: %s", *field);
+	return 0;
+}
+
+static int restrict_devices(struct job *job, struct error *err)
+{
+	struct device_rules rules = plan_device_rules(job->arena, job->spec);
+
+	return cgroup_restrict_devices(job->watch.cgroup, &rules, err);
+}
+
+static int send_go(struct job *job, struct error *err)
+{
+	return channel_send(job->fd[FD_CHANNEL], MESSAGE_GO, -1, err);
+}
+
+static int save_documents(struct job *job, struct error *err)
+{
+	struct container *container = job->container;
+	struct json_writer *config = json_writer_new(job->arena, JSON_ONE_LINE);
+
+	spec_write(config, job->spec);
+	if (state_write(container, CONFIG_FILE, config, err) < 0)
+		return -1;
+	/* From here on, a teardown runs the poststop hooks. */
+	container->spec = job->spec;
+
+	struct json_writer *policy = json_writer_new(job->arena, JSON_ONE_LINE);
+	policy_write(policy, container->policy);
+	return state_write(container, POLICY_FILE, policy, err);
+}
+
+static int save_record(struct job *job, struct error *err)
+{
+	struct record *record = &job->container->record;
+
+	if (boot_id_read(job->arena, &record->boot_id, err) < 0 ||
+	    process_identify(job->child, &record->first, err) < 0)
+		return -1;
+	record->workload = record->first;
+	if (record->stores_report) {
+		job->watch.store = runtime_report_store(job->arena);
+		store_forget(job->arena, job->watch.store, job->container->id);
+	}
+	return record_write_partial(job->container, err);
+}
+
+static int guard_cgroup(struct job *job, struct error *err)
+{
+	if (job->confinement.network.mode == NET_ENGINE)
+		return 0;
+	return net_guard_cgroup(job->arena, &job->confinement.network, cgroup_unified_fd(job->watch.cgroup),
+				&job->guarded, err);
+}
+
+/* Once: ahead of the hooks if there are any, and else when the child is ready. */
+static int guard_namespace(struct job *job, pid_t member, struct error *err)
+{
+	const struct net_rules *rules = &job->confinement.network;
+	bool may_get_interface = !job->create.starts_now || create_pauses_after_mounts(job->spec);
+
+	if (rules->mode == NET_ENGINE || job->watch.netns >= 0 || (job->guarded && !may_get_interface))
+		return 0;
+	job->watch.netns = process_open_entry(member, "ns/net", O_RDONLY, err);
+	if (job->watch.netns < 0)
+		return -1;
+	if (!job->guarded)
+		return net_guard_namespace(job->arena, rules, job->spec, job->watch.netns, err);
+	net_guard_silence(job->arena, rules, job->spec, job->watch.netns);
+	return 0;
+}
+
+static int run_runtime_hooks(struct job *job, struct error *err)
+{
+	int pidfd = job->watch.pidfd;
+	struct received mounted;
+
+	if (!create_pauses_after_mounts(job->spec))
+		return 0;
+	if (job_await(job, MESSAGE_MOUNTED, &mounted, err) < 0 || guard_namespace(job, job->child, err) < 0)
+		return -1;
+	if ((job->spec->net_devices.len > 0 && net_devices_move(job->arena, job->spec, pidfd, err) < 0) ||
+	    hooks_run(job->container, HOOK_PRESTART, job->child, pidfd, err) < 0 ||
+	    hooks_run(job->container, HOOK_CREATE_RUNTIME, job->child, pidfd, err) < 0)
+		return -1;
+	return channel_send(job->fd[FD_CHANNEL], MESSAGE_RESUME, -1, err);
+}
+
+static int guard_network(struct job *job, struct error *err)
+{
+	return guard_namespace(job, job->workload, err);
+}
+
+/* A container may lack either directory. The report then never lists it. */
+static int hold_scratch_mounts(struct job *job, struct error *err)
+{
+	AUTO_CLOSE int root =
+		job->watched ? process_open_entry(job->workload, "root", O_PATH | O_DIRECTORY, err) : -1;
+
+	if (root >= 0) {
+		job->watch.workspace =
+			openat(root, "workspace", O_PATH | O_NOFOLLOW | O_DIRECTORY | O_CLOEXEC);
+		job->watch.tmp = openat(root, "tmp", O_PATH | O_NOFOLLOW | O_DIRECTORY | O_CLOEXEC);
+	}
+	return 0;
+}
+
+/* systemd removes an empty scope with its counters, so whoever will read them waits inside it. */
+static int keep_cgroup(struct job *job, struct error *err)
+{
+	if (!job->watched)
+		return 0;
+	return cgroup_keep(job->watch.cgroup, job->launch.foreground ? getpid() : job->watcher, err);
+}
+
+static int complete_record(struct job *job, struct error *err)
+{
+	struct container *container = job->container;
+
+	if (job->workload != job->child &&
+	    (process_identify(job->workload, &container->record.workload, err) < 0 ||
+	     record_write_partial(container, err) < 0))
+		return -1;
+	return record_complete(container, err);
+}
+
+static int commit(struct job *job, struct error *err)
+{
+	if (job->watched)
+		job->watch.tally->created = true;
+	/* With no FIFO to wait on, this message is the start itself. */
+	return job->create.starts_now ? 0 : channel_send(job->fd[FD_CHANNEL], MESSAGE_COMMIT, -1, err);
+}
+
+static const struct step create_steps[] = {
+	{ "janitor", start_janitor },
+	{ "claim", claim },
+	{ "cgroup-prepare", prepare_cgroup },
+	{ "channels", step_make_channels },
+	{ "host-paths", open_host_paths }, /* they need the host's root and credentials */
+	{ "clone", clone_child },
+	{ "id-maps", map_ids },
+	{ "cgroup", complete_cgroup }, /* after the clone, as a pids limit may be 1 */
+	{ "devices", restrict_devices },
+	{ "go", send_go }, /* the child now mounts, while the parent goes on */
+	{ "save-config", save_documents },
+	{ "save-state", save_record }, /* before the hooks, which may ask for the state */
+	{ "give-streams", step_give_streams },
+	{ "guard-cgroup", guard_cgroup },
+	{ "runtime-hooks", run_runtime_hooks },
+	{ "await-ready", step_await_ready },
+	{ "guard-network", guard_network },
+	{ "schedule", step_schedule },
+	{ "scratch", hold_scratch_mounts },
+	{ "watcher", step_start_watcher },
+	{ "keep-cgroup", keep_cgroup },
+	{ "publish", complete_record },
+	{ "announce", step_announce },
+	{ "commit", commit }, /* until now, the death of this process ends the child */
+};
+
+/* A refusal is worth a report too, but never in place of another container's. */
+static bool failure_gets_stored(const struct job *job, const struct error *err)
+{
+	const struct container *container = job->container;
+	const char *dir = arena_printf(job->arena, "%s/%s", container->runtime.root, container->id);
+
+	if (job->create.ephemeral || (!job->watched && text_equal(job->watch.policy, "oci")))
+		return false;
+	return container->dir >= 0 || (err->code != EEXIST && access(dir, F_OK) < 0);
+}
+
+static void undo(struct job *job, struct error *err)
+{
+	struct container *container = job->container;
+	struct error late;
+
+	if (!job->watch.policy)
+		job->watch.policy = container->runtime.policy ? container->runtime.policy : "sandbox";
+	job->watch.store = failure_gets_stored(job, err) ? runtime_report_store(job->arena) : NULL;
+	job_abandon(job, err);
+	if (container->dir >= 0 && container_tear_down(container, &late) < 0)
+		log_warning("container %s is not cleaned up; `sbx delete --force` tries again: %s",
+			    container->id, late.message);
+	/* The ID may be another's, which the janitor must not delete. */
+	process_dismiss(&job->janitor);
+	container_close(container);
+}
+
+int container_create(const struct runtime *runtime, const struct create_request *request,
+		     struct container **created, struct error *err)
+{
+	if (container_id_check(request->id, err) < 0)
+		return -1;
+
+	struct container *container = container_new(runtime, request->id);
+	struct job *job = container->creation = job_begin(container);
+	/* The modes of state files and cgroups do not depend on the caller. */
+	mode_t callers_umask = umask(0022);
+
+	job->create = *request;
+	job->launch = request->launch;
+
+	int result = create_plan(job, err) < 0 ? -1 : STEPS_RUN(create_steps, job, err);
+	umask(callers_umask);
+	if (result < 0) {
+		undo(job, err);
+		return -1;
+	}
+	state_unlock(container);
+	*created = container;
+	return 0;
+}

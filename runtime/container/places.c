@@ -1,0 +1,61 @@
+/* Where state goes by default, and what a container may be called. */
+#include "runtime/base/clock.h"
+#include "runtime/base/text.h"
+#include "runtime/container/internal.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The kernel gives the first user namespace a fixed inode number. */
+#define FIRST_USER_NAMESPACE 0xeffffffdU
+
+bool runtime_detect_rootless(void)
+{
+	struct stat namespace;
+
+	return geteuid() != 0 ||
+	       (stat("/proc/self/ns/user", &namespace) == 0 && namespace.st_ino != FIRST_USER_NAMESPACE);
+}
+
+const char *runtime_default_root(struct arena *arena)
+{
+	const char *session = getenv("XDG_RUNTIME_DIR");
+
+	if (session && session[0] == '/' && runtime_detect_rootless())
+		return arena_printf(arena, "%s/sbx", session);
+	return geteuid() == 0 ? "/run/sbx" : arena_printf(arena, "/tmp/sbx-%u", geteuid());
+}
+
+/* Not under --root: whoever asks for a report need not know where an engine keeps its state. */
+const char *runtime_report_store(struct arena *arena)
+{
+	return arena_printf(arena, "%s/.reports", runtime_default_root(arena));
+}
+
+const char *container_random_id(struct arena *arena)
+{
+	uint64_t random;
+
+	if (getrandom(&random, sizeof(random), GRND_INSECURE) < 0)
+		random = clock_ns(CLOCK_REALTIME) * (uint64_t)getpid();
+	return arena_printf(arena, "%016" PRIx64, random);
+}
+
+int container_id_check(const char *id, struct error *err)
+{
+	static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-.";
+
+	if (text_empty(id))
+		return FAIL(err, "container id cannot be empty");
+	/* Names that start with a dot are sbx's own. */
+	if (id[0] == '.' || id[strspn(id, allowed)] != '\0' || strlen(id) > NAME_MAX)
+		return FAIL(err,
+			    "invalid container ID format: \"%.80s\": use at most %d letters, digits and _+-. "
+			    "and no leading dot",
+			    id, NAME_MAX);
+	return 0;
+}
