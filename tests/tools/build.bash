@@ -4,12 +4,13 @@ make_quietly() {
 	make -s -C "$BUILD" V=1 "$@"
 } >&2
 
-# build_with [CONFIGURE_ARGUMENT...]: builds the product and the probe. A configured $BUILD keeps its arguments.
+# build_with [CONFIGURE_ARGUMENT...]: builds the product, the probe and $TARGETS. A configured $BUILD keeps its
+# arguments.
 build_with() {
 	[[ -e configure ]] || autoreconf --install >&2
 	mkdir -p "$BUILD"
 	[[ -e $BUILD/Makefile ]] || (cd "$BUILD" && "$SOURCE/configure" --quiet "$@") >&2
-	make_quietly -j"${JOBS:-1}" all tests/probe/probe
+	make_quietly -j"${JOBS:-1}" all tests/probe/probe "${TARGETS[@]}"
 }
 
 # make_variable NAME

@@ -71,13 +71,12 @@ in_guest() {
 }
 
 unit_tests() {
-	make_quietly tests/unit/run || return
 	CK_TAP_LOG_FILE_NAME=- CK_VERBOSITY=silent tests/enclose "$BUILD/tests/unit/run"
 }
 
 with_sanitizers() {
 	local status=0
-	BUILD=$BUILD/sanitizers
+	BUILD=$BUILD/sanitizers TARGETS=(tests/unit/run)
 	export SBX_TEST_SANITIZER=1 UBSAN_OPTIONS=print_stacktrace=1
 	build_with 'CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	unit_tests || status=1
