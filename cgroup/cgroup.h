@@ -35,6 +35,8 @@ struct pids {
 	VEC_MEMBERS(pid_t);
 };
 
+bool pids_contain(const struct pids *sorted, pid_t pid);
+
 /*
  * Decides where the cgroup will be and checks the limits against the host. Changes nothing.
  * A rootless caller with nothing delegated and nothing to enforce gets an absent cgroup:
@@ -96,7 +98,7 @@ void cgroup_lift_cpu_quota(struct cgroup *cgroup);
 MUST_CHECK int cgroup_freeze(struct cgroup *cgroup, bool frozen, struct error *err);
 bool cgroup_frozen(struct cgroup *cgroup);
 
-/* These cover the cgroups below it too. */
+/* These cover the cgroups below it too. The list is sorted. */
 MUST_CHECK int cgroup_pids(struct cgroup *cgroup, struct pids *pids, struct error *err);
 /* Signals every process but spared (0 for none). SIGKILL outruns forks and reaches frozen processes. */
 MUST_CHECK int cgroup_signal(struct cgroup *cgroup, int signal, pid_t spared, struct error *err);

@@ -89,8 +89,9 @@ static int kill_tree(struct cgroup *cgroup, const struct hierarchy *hierarchy, p
 	return result;
 }
 
-/* v1 has no event for an empty cgroup, but each process has one for its end. */
-static int v1_kill_and_await(struct cgroup *cgroup, const struct hierarchy *hierarchy, struct error *err)
+/* Waits on the processes themselves: v1 has no event for an empty cgroup, and v2 holds its own back for 10
+ * ms. */
+static int kill_until_none_listed(struct cgroup *cgroup, const struct hierarchy *hierarchy, struct error *err)
 {
 	for (uint64_t deadline = tree_deadline(); tree_time_left(deadline) > 0;) {
 		AUTO_ARENA struct arena scratch = { 0 };
@@ -115,8 +116,9 @@ static int v1_kill_and_await(struct cgroup *cgroup, const struct hierarchy *hier
 int kill_and_await(struct cgroup *cgroup, const struct hierarchy *hierarchy, struct error *err)
 {
 	if (hierarchy->options)
-		return v1_kill_and_await(cgroup, hierarchy, err);
-	if (kill_tree(cgroup, hierarchy, 0, err) < 0)
+		return kill_until_none_listed(cgroup, hierarchy, err);
+	/* Processes of another PID namespace, and those that are almost gone, are not listed. */
+	if (kill_until_none_listed(cgroup, hierarchy, err) < 0 || kill_tree(cgroup, hierarchy, 0, err) < 0)
 		return -1;
 	return tree_await(hierarchy->dir, "populated", 0, err);
 }

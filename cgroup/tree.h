@@ -13,7 +13,6 @@ MUST_CHECK int tree_walk(int dir, tree_visitor *visit, void *context, struct err
 
 /* Sorted, and each once. */
 MUST_CHECK int tree_pids(struct arena *arena, int dir, struct pids *pids, struct error *err);
-bool pids_contain(const struct pids *sorted, pid_t pid);
 
 /* Waits until cgroup.events, in a v2 directory, gives key the value. A removed cgroup counts as 0. */
 MUST_CHECK int tree_await(int dir, const char *key, uint64_t value, struct error *err);
