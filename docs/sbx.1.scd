@@ -70,6 +70,66 @@ These go before the command, or among its options.
 
 # COMMANDS
 
+## explain
+
+*sbx explain [OPTIONS] [BUNDLE/ | ID]*
+
+Show each protection, its value, and who gave it.
+
+For a bundle, by default the current directory, it needs no root and creates nothing.
+An ID, or the start of one, may also name a container of Docker or containerd.
+
+*--json*
+	print the protections as JSON
+
+*--config*
+	print the tightened config.json instead
+
+Examples:
+
+```
+sbx explain bundle/
+sbx explain --json "$(docker ps -lq)"
+sbx explain --config bundle/ >tightened.json
+```
+
+## policy
+
+*sbx policy [OPTIONS] [list | show [POLICY] | check [POLICY...]]*
+
+List, print or check policies.
+
+A POLICY is a name or a path. show prints it with all that it extends filled in.
+check reads each, by default all that list shows, and fails if one cannot be used.
+sbx-policy(5) describes the files.
+
+Examples:
+
+```
+sbx policy list
+sbx policy show sandbox
+sbx policy check ./ci.json
+```
+
+## doctor
+
+*sbx doctor [OPTIONS]*
+
+Check this host, then verify a sandbox from inside.
+
+Each miss comes with its fix. A warning means that sandboxes work, with less than they could have.
+The exit status is 0 if no check failed, 1 if one did, and 2 if sbx could not check.
+
+*--json*
+	print the findings as JSON
+
+Examples:
+
+```
+sbx doctor
+sbx --policy ci doctor --json
+```
+
 ## spec
 
 *sbx spec [OPTIONS]*
@@ -105,24 +165,6 @@ Examples:
 sbx features | jq .mountOptions
 ```
 
-## policy
-
-*sbx policy [OPTIONS] [list | show [POLICY] | check [POLICY...]]*
-
-List, print or check policies.
-
-A POLICY is a name or a path. show prints it with all that it extends filled in.
-check reads each, by default all that list shows, and fails if one cannot be used.
-sbx-policy(5) describes the files.
-
-Examples:
-
-```
-sbx policy list
-sbx policy show sandbox
-sbx policy check ./ci.json
-```
-
 ## register
 
 *sbx register [OPTIONS] docker|containerd|crio|podman*
@@ -150,6 +192,446 @@ Examples:
 sbx register docker
 sbx register --dry-run containerd
 sbx register --remove podman
+```
+
+## run
+
+*sbx run [OPTIONS] BUNDLE/ | ID*
+
+Create a container, run its program to the end, and delete it.
+
+Given a directory, sbx makes up an ID, which --detach and --keep print.
+Given an ID, it runs the bundle of --bundle.
+The exit status is the program's, 128+N after signal N, or 124 after a deadline.
+
+*-d, --detach*
+	return once the program has started
+
+*--keep*
+	do not delete the container when it ends
+
+*-b, --bundle* _DIR_
+	the directory that holds config.json (default: the current one)
+
+*--no-pivot*
+	move the root instead of using pivot\_root, as a ramdisk needs (sbx-oci only)
+
+*--no-new-keyring*
+	keep the caller's session keyring
+
+*--pid-file* _FILE_
+	write the process's ID to a file
+
+*--console-socket* _PATH_
+	send the terminal's master end to this Unix socket
+
+*--pidfd-socket* _PATH_
+	send a pidfd of the process to this Unix socket
+
+*--preserve-fds* _N_
+	pass on N more descriptors, after 0 to 2 and any of LISTEN\_FDS
+
+*--timeout* _TIME_
+	end the run after this much wall time, such as 30s or 2m
+
+*--cpu-time* _TIME_
+	end the run once its processes have used this much CPU time
+
+*--max-output* _SIZE_
+	end the run once it has printed this much, such as 1m
+
+*--grace* _TIME_
+	the time from SIGTERM to SIGKILL (default: 1s)
+
+*--report* _FILE_
+	write why the run ended, as JSON
+
+Examples:
+
+```
+sbx run bundle/
+sbx run --timeout 30s --report verdict.json bundle/
+sbx run --detach --bundle bundle/ job1
+```
+
+## create
+
+*sbx create [OPTIONS] ID*
+
+Set up a container from a bundle, ready for start.
+
+The container keeps this command's standard input, output and error.
+
+*-b, --bundle* _DIR_
+	the directory that holds config.json (default: the current one)
+
+*--no-pivot*
+	move the root instead of using pivot\_root, as a ramdisk needs (sbx-oci only)
+
+*--no-new-keyring*
+	keep the caller's session keyring
+
+*--pid-file* _FILE_
+	write the process's ID to a file
+
+*--console-socket* _PATH_
+	send the terminal's master end to this Unix socket
+
+*--pidfd-socket* _PATH_
+	send a pidfd of the process to this Unix socket
+
+*--preserve-fds* _N_
+	pass on N more descriptors, after 0 to 2 and any of LISTEN\_FDS
+
+*--timeout* _TIME_
+	end the run after this much wall time, such as 30s or 2m
+
+*--cpu-time* _TIME_
+	end the run once its processes have used this much CPU time
+
+*--max-output* _SIZE_
+	end the run once it has printed this much, such as 1m
+
+*--grace* _TIME_
+	the time from SIGTERM to SIGKILL (default: 1s)
+
+*--report* _FILE_
+	write why the run ended, as JSON
+
+Examples:
+
+```
+sbx create --bundle bundle/ job1
+sbx start job1
+```
+
+## start
+
+*sbx start [OPTIONS] ID*
+
+Run the program of a created container.
+
+Examples:
+
+```
+sbx start job1
+```
+
+## exec
+
+*sbx exec [OPTIONS] ID [COMMAND...]*
+
+Run another program in a container.
+
+The process is like the container's own, but for what the options change, and the
+container's policy binds it. Options go before the ID.
+The exit status is the program's, 124 after a deadline, or 255 if sbx fails.
+
+*-p, --process* _FILE_
+	take the process from a JSON file, in place of COMMAND
+
+*--cwd* _DIR_
+	the working directory inside
+
+*-e, --env* _NAME=VALUE_
+	set a variable; may be repeated
+
+*-t, --tty*
+	give the process a terminal
+
+*-u, --user* _UID[:GID]_
+	the user, and maybe the group, as numbers
+
+*-g, --additional-gids* _GID_
+	add a group; may be repeated
+
+*-c, --cap* _CAP\_NAME_
+	add a capability; may be repeated
+
+*--no-new-privs*
+	set no\_new\_privs
+
+*--apparmor* _PROFILE_
+	the AppArmor profile
+
+*--process-label* _LABEL_
+	the SELinux label
+
+*--cgroup* _PATH_
+	join an existing cgroup below the container's
+
+*--ignore-paused*
+	enter even a paused container
+
+*-d, --detach*
+	return once the program has started
+
+*--pid-file* _FILE_
+	write the process's ID to a file
+
+*--console-socket* _PATH_
+	send the terminal's master end to this Unix socket
+
+*--pidfd-socket* _PATH_
+	send a pidfd of the process to this Unix socket
+
+*--preserve-fds* _N_
+	pass on N more descriptors, after 0 to 2 and any of LISTEN\_FDS
+
+*--timeout* _TIME_
+	end the run after this much wall time, such as 30s or 2m
+
+*--cpu-time* _TIME_
+	end the run once its processes have used this much CPU time
+
+*--max-output* _SIZE_
+	end the run once it has printed this much, such as 1m
+
+*--grace* _TIME_
+	the time from SIGTERM to SIGKILL (default: 1s)
+
+*--report* _FILE_
+	write why the run ended, as JSON
+
+Examples:
+
+```
+sbx exec job1 ls -l /workspace
+sbx exec --tty job1 sh
+sbx exec --timeout 10s --env MODE=test job1 python3 main.py
+```
+
+## kill
+
+*sbx kill [OPTIONS] ID [SIGNAL]*
+
+Send a signal to a container's program.
+
+SIGNAL is a number, or a name such as KILL, SIGHUP or RTMIN+3. The default is TERM.
+
+*-a, --all*
+	signal every process in the container
+
+Examples:
+
+```
+sbx kill job1
+sbx kill --all job1 KILL
+```
+
+## delete
+
+*sbx delete [OPTIONS] ID*
+
+Remove a container that is not running, and all that it holds.
+
+*-f, --force*
+	kill it first if it is running; succeed if it does not exist
+
+Examples:
+
+```
+sbx delete job1
+sbx delete --force job1
+```
+
+## state
+
+*sbx state [OPTIONS] ID*
+
+Print a container's state as JSON.
+
+Examples:
+
+```
+sbx state job1
+```
+
+## list
+
+*sbx list [OPTIONS]*
+
+List the containers in the state directory.
+
+An engine keeps its containers under a --root of its own.
+
+*-f, --format* _FORMAT_
+	table (the default) or json
+
+*-q, --quiet*
+	print only the IDs
+
+Examples:
+
+```
+sbx list
+sbx --root /run/docker/runtime-runc/moby list --format json
+```
+
+## ps
+
+*sbx ps [OPTIONS] ID [PS\_OPTION...]*
+
+List the processes in a container.
+
+The table comes from the host's ps, with the options given or else -ef. IDs are the host's.
+
+*-f, --format* _FORMAT_
+	table (the default), or json for an array of process IDs
+
+Examples:
+
+```
+sbx ps job1
+sbx ps job1 -eo pid,rss,args
+sbx ps --format json job1
+```
+
+## pause
+
+*sbx pause [OPTIONS] ID*
+
+Freeze every process in a container.
+
+Examples:
+
+```
+sbx pause job1
+```
+
+## resume
+
+*sbx resume [OPTIONS] ID*
+
+Let a paused container go on.
+
+Examples:
+
+```
+sbx resume job1
+```
+
+## update
+
+*sbx update [OPTIONS] ID*
+
+Change a container's limits.
+
+A limit that is not given stays as it is. The container's policy binds the new ones too.
+
+*-r, --resources* _FILE_
+	read a linux.resources object; - is standard input
+
+*--memory* _SIZE_
+	the memory limit, or -1
+
+*--memory-swap* _SIZE_
+	the limit on memory and swap together, or -1
+
+*--memory-reservation* _SIZE_
+	memory that is reclaimed last
+
+*--cpu-quota* _MICROSECONDS_
+	CPU time in each period, or -1
+
+*--cpu-period* _MICROSECONDS_
+	the length of a period
+
+*--cpu-burst* _MICROSECONDS_
+	unused quota that may be saved up
+
+*--cpu-share* _SHARES_
+	the weight against other containers
+
+*--cpu-idle* _0|1_
+	run only when nothing else wants to
+
+*--cpu-rt-runtime* _MICROSECONDS_
+	real-time CPU time in each period (cgroup v1)
+
+*--cpu-rt-period* _MICROSECONDS_
+	the length of that period (cgroup v1)
+
+*--cpuset-cpus* _LIST_
+	the CPUs to use, such as 0-3,7
+
+*--cpuset-mems* _LIST_
+	the memory nodes to use
+
+*--pids-limit* _COUNT_
+	the most processes and threads, or -1
+
+*--blkio-weight* _WEIGHT_
+	the weight for disk access, 10 to 1000
+
+*--l3-cache-schema* _SCHEMA_
+	the share of the L3 cache (Intel RDT)
+
+*--mem-bw-schema* _SCHEMA_
+	the share of memory bandwidth (Intel RDT)
+
+Examples:
+
+```
+sbx update --memory 1g --memory-swap 1g --pids-limit 512 job1
+echo '{"cpu": {"quota": 50000}}' | sbx update --resources - job1
+```
+
+## events
+
+*sbx events [OPTIONS] ID*
+
+Print a container's statistics and out-of-memory events.
+
+Each event is one line of JSON, of the type "stats" or "oom". They end when the container does.
+
+*--interval* _TIME_
+	how often to print statistics (default 5s)
+
+*--stats*
+	print the statistics once, and exit
+
+Examples:
+
+```
+sbx events --stats job1
+sbx events --interval 1s job1
+```
+
+## report
+
+*sbx report [OPTIONS] ID*
+
+Print why a sandbox ended, and what it used, as JSON.
+
+The start of an ID will do. Reports outlive their containers, whichever engine ran them:
+the last 1000 are kept for 7 days, or until the host restarts.
+
+Examples:
+
+```
+sbx report 3f9c
+sbx report "$(cat container.id)" | jq .reason
+```
+
+## cp
+
+*sbx cp [OPTIONS] SOURCE DESTINATION*
+
+Copy files into or out of a live container.
+
+One of the two is ID:PATH. The start of an ID will do, and Docker's containers are found too.
+Only regular files and directories are copied. What goes in is written as the workload's user;
+what comes out belongs to the caller.
+
+*--max-size* _SIZE_
+	copy at most SIZE in all (out of a container: 1g by default)
+
+Examples:
+
+```
+sbx cp solution.py job1:/workspace/
+sbx cp 3f2a:/workspace/. results
 ```
 
 ## help

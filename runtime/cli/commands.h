@@ -1,7 +1,9 @@
 /* Every command, in the order of help. A row NAME refers to NAME_command, which its own file defines. */
+COMMAND(explain)
+COMMAND(policy)
+COMMAND(doctor)
 COMMAND(spec)
 COMMAND(features)
-COMMAND(policy)
 COMMAND(register)
 COMMAND(run)
 COMMAND(create)

@@ -11,6 +11,7 @@ libsbx_a_SOURCES += runtime/cli/doctor_host.c
 libsbx_a_SOURCES += runtime/cli/doctor_inside.c
 libsbx_a_SOURCES += runtime/cli/doctor_trials.c
 libsbx_a_SOURCES += runtime/cli/policy.c
+libsbx_a_SOURCES += runtime/cli/explain.c
 libsbx_a_SOURCES += runtime/cli/features.c
 libsbx_a_SOURCES += runtime/cli/flags.c
 libsbx_a_SOURCES += runtime/cli/events.c

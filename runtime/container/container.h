@@ -101,6 +101,9 @@ const char *status_name(enum status status);
 MUST_CHECK int container_spec(struct container *container, struct spec **spec, struct error *err);
 MUST_CHECK int container_policy(struct container *container, struct policy **policy, struct error *err);
 MUST_CHECK int container_cgroup(struct container *container, struct cgroup **cgroup, struct error *err);
+/* Each protection that is in force, and who gave it. */
+MUST_CHECK int container_protections(struct container *container, struct protections *protections,
+				     struct error *err);
 
 /* A pidfd by which the caller can enter the container's namespaces. The container owns it. */
 MUST_CHECK int container_pidfd(struct container *container, struct error *err);

@@ -85,7 +85,8 @@ int container_update(struct container *container, struct cgroup_limits *limits, 
 
 	if (lock_live(container, &status, &cgroup, err) < 0 || container_spec(container, &spec, err) < 0 ||
 	    container_policy(container, &policy, err) < 0 ||
-	    policy_apply_update(container->arena, policy, spec, limits, err) < 0)
+	    policy_apply_update(container->arena, policy, spec, limits, err) < 0 ||
+	    cgroup_update(cgroup, limits, err) < 0)
 		return -1;
-	return cgroup_update(cgroup, limits, err);
+	return protections_note_update(container, limits, err);
 }

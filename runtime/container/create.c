@@ -130,7 +130,9 @@ static int save_documents(struct job *job, struct error *err)
 
 	struct json_writer *policy = json_writer_new(job->arena, JSON_ONE_LINE);
 	policy_write(policy, container->policy);
-	return state_write(container, POLICY_FILE, policy, err);
+	if (state_write(container, POLICY_FILE, policy, err) < 0)
+		return -1;
+	return protections_save(container, &job->confinement.protections, err);
 }
 
 static int save_record(struct job *job, struct error *err)

@@ -39,6 +39,7 @@ static int apply_policy(struct job *job, struct error *err)
 			      err) < 0 ||
 	    policy_apply(job->arena, container->policy, facts, job->spec, &job->confinement, err) < 0)
 		return -1;
+	confinement_obey_flags(job->arena, &job->confinement, &job->launch.bounds);
 	if (job->create.no_pivot && job->confinement.sandboxed)
 		return FAIL(err,
 			    "the policy \"%s\" refuses --no-pivot, which leaves the host's root within "

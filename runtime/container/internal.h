@@ -10,6 +10,7 @@
 #define PARTIAL_RECORD_FILE "creating.json"
 #define CONFIG_FILE "config.json"
 #define POLICY_FILE "policy.json"
+#define PROTECTIONS_FILE "protections.json"
 #define MOUNTS_FILE "mounts"
 #define START_FIFO "start.fifo"
 #define REPORT_FIFO "report.fifo"
@@ -73,6 +74,12 @@ MUST_CHECK int state_parse_record(struct arena *arena, const struct json *root, 
 				  struct error *err);
 /* Damage is no error: it leaves the stage RECORD_NONE. A newer format is one. */
 MUST_CHECK int record_read(struct container *container, struct error *err);
+
+/* protections.c */
+MUST_CHECK int protections_save(struct container *container, const struct protections *protections,
+				struct error *err);
+MUST_CHECK int protections_note_update(struct container *container, const struct cgroup_limits *granted,
+				       struct error *err);
 
 /* status.c */
 enum status container_status(struct container *container);

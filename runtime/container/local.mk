@@ -23,6 +23,7 @@ libsbx_a_SOURCES += runtime/container/notify.c
 libsbx_a_SOURCES += runtime/container/notify.h
 libsbx_a_SOURCES += runtime/container/places.c
 libsbx_a_SOURCES += runtime/container/prepare.c
+libsbx_a_SOURCES += runtime/container/protections.c
 libsbx_a_SOURCES += runtime/container/record.c
 libsbx_a_SOURCES += runtime/container/start.c
 libsbx_a_SOURCES += runtime/container/state.c

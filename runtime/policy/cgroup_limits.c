@@ -1,19 +1,17 @@
-/* Memory, swap, CPU and pids, at create and at update. */
+#include "runtime/policy/cgroup_limits.h"
+
 #include "runtime/base/number.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
-#include "runtime/policy/step.h"
 
 #include <sys/param.h>
 
 #define UNLIMITED (-1)
-#define MEMORY_HUGE (INT64_C(1) << 60)
-#define PIDS_HUGE 4194304 /* the kernel has no more to give */
-#define PODMAN_PIDS 2048  /* what podman sends unasked */
+#define PODMAN_PIDS 2048 /* what podman sends unasked */
 #define DEFAULT_PERIOD 100000
 #define LEAST_QUOTA 1000
 
-static struct opt_u64 limit_below(struct opt_i64 number, int64_t huge)
+struct opt_u64 limit_below(struct opt_i64 number, int64_t huge)
 {
 	return (struct opt_u64){ number.set && number.value > 0 && number.value < huge,
 				 (uint64_t)number.value };
@@ -25,7 +23,7 @@ static void store(struct opt_i64 *field, struct opt_u64 limit)
 		*field = (struct opt_i64){ true, (int64_t)limit.value };
 }
 
-static uint64_t period_of(const struct cpu_limits *cpu)
+uint64_t period_of(const struct cpu_limits *cpu)
 {
 	return cpu->period.set && cpu->period.value ? cpu->period.value : DEFAULT_PERIOD;
 }
@@ -35,14 +33,14 @@ static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator)
 	return (uint64_t)MIN((unsigned __int128)value * numerator / denominator, INT64_MAX);
 }
 
-static struct opt_u64 cpus_of(const struct cpu_limits *cpu)
+struct opt_u64 cpus_of(const struct cpu_limits *cpu)
 {
 	struct opt_u64 quota = limit_below(cpu->quota, INT64_MAX);
 
 	return (struct opt_u64){ quota.set, quota.set ? scale(quota.value, 1000, period_of(cpu)) : 0 };
 }
 
-static bool is_podman_default(const struct tightening *job, struct opt_i64 pids)
+bool is_podman_default(const struct tightening *job, struct opt_i64 pids)
 {
 	return pids.set && pids.value == PODMAN_PIDS && engine_is_podman(job->spec) &&
 	       resource_is_governed(job, RESOURCE_PIDS);
@@ -83,7 +81,7 @@ static int fold_entry(struct tightening *job, const struct pair *entry, struct c
 }
 
 /* "unified" is written last and would overrule the typed fields, so its limits are judged as theirs. */
-static int fold_unified(struct tightening *job, struct cgroup_limits *limits)
+int fold_unified(struct tightening *job, struct cgroup_limits *limits)
 {
 	size_t kept = 0;
 
@@ -104,7 +102,7 @@ static int fold_unified(struct tightening *job, struct cgroup_limits *limits)
 }
 
 /* The field counts memory and swap together. Unasked, Docker and podman send twice the memory. */
-static bool user_asked_for_swap(const struct memory_limits *memory)
+bool user_asked_for_swap(const struct memory_limits *memory)
 {
 	struct opt_u64 total = limit_below(memory->swap, MEMORY_HUGE),
 		       limit = limit_below(memory->limit, MEMORY_HUGE);
@@ -112,13 +110,24 @@ static bool user_asked_for_swap(const struct memory_limits *memory)
 	return total.set && !(limit.set && total.value == 2 * limit.value);
 }
 
-static int check_swap_ceiling(struct tightening *job, const struct memory_limits *memory)
+int check_swap_ceiling(struct tightening *job, const struct memory_limits *memory)
 {
 	struct opt_u64 total = limit_below(memory->swap, MEMORY_HUGE);
 
 	if (total.set && check_ceiling(job, RESOURCE_MEMORY, total.value) < 0)
 		return FAIL_WITHIN(job->err, "memory and swap together");
 	return 0;
+}
+
+const char *swap_text(struct arena *arena, const struct memory_limits *memory)
+{
+	struct opt_u64 total = limit_below(memory->swap, MEMORY_HUGE),
+		       limit = limit_below(memory->limit, MEMORY_HUGE);
+
+	if (!total.set || !limit.set)
+		return "unlimited";
+	return total.value > limit.value ? arena_strdup(arena, format_size(total.value - limit.value).text)
+					 : "none";
 }
 
 static int tighten_memory(struct tightening *job, struct memory_limits *memory)
@@ -139,12 +148,8 @@ static int tighten_memory(struct tightening *job, struct memory_limits *memory)
 		store(&memory->swap, limit);
 
 	struct opt_u64 now = limit_below(memory->swap, MEMORY_HUGE);
-	const char *swap = !now.set ? "unlimited"
-			   : now.value <= limit.value
-				   ? "none"
-				   : arena_strdup(job->arena, format_size(now.value - limit.value).text);
-
-	record(job, "swap", swap, policy_if(now.set && (!total.set || now.value != total.value)));
+	record(job, "swap", swap_text(job->arena, memory),
+	       policy_if(now.set && (!total.set || now.value != total.value)));
 	return check_swap_ceiling(job, memory);
 }
 
@@ -182,54 +187,4 @@ int tighten_cgroup_limits(struct tightening *job)
 		return -1;
 	store(&limits->pids, pids);
 	return 0;
-}
-
-/* `docker update` sends 0 for what it leaves alone. */
-static bool is_changed(struct opt_i64 *field)
-{
-	field->set &= field->value != 0;
-	return field->set;
-}
-
-static int tighten_new_memory(struct tightening *job, struct memory_limits *memory)
-{
-	const struct memory_limits *before = &job->spec->limits.memory;
-	bool had_swap = before->swap.value != before->limit.value;
-
-	if (is_changed(&memory->limit) &&
-	    check_new_limit(job, RESOURCE_MEMORY, limit_below(memory->limit, MEMORY_HUGE)) < 0)
-		return -1;
-	if (is_changed(&memory->swap) && job->policy->no_swap && !limit_below(memory->swap, MEMORY_HUGE).set)
-		return refuse(job, "give a number instead", "lifting the swap limit");
-	if (job->policy->no_swap && memory->limit.set && !user_asked_for_swap(memory) &&
-	    (memory->swap.set || !had_swap))
-		memory->swap = memory->limit;
-	return check_swap_ceiling(job, memory);
-}
-
-/* The period in force may be an earlier update's, so a share is only judged with both of its numbers. */
-static int tighten_new_cpu(struct tightening *job, struct cpu_limits *cpu)
-{
-	bool capped = job->policy->ceilings.of[RESOURCE_CPUS].set || job->asked.of[RESOURCE_CPUS].set;
-	bool has_period = cpu->period.set && cpu->period.value;
-
-	if (!is_changed(&cpu->quota))
-		return capped && has_period ? refuse(job, "give the quota too",
-						     "a new CPU period alone, which could pass its ceiling")
-					    : 0;
-	if (capped && !has_period)
-		cpu->period = (struct opt_u64){ true, period_of(&job->spec->limits.cpu) };
-	return check_new_limit(job, RESOURCE_CPUS, cpus_of(cpu));
-}
-
-int tighten_new_limits(struct tightening *job, struct cgroup_limits *limits)
-{
-	if (fold_unified(job, limits) < 0 ||
-	    (resource_is_governed(job, RESOURCE_MEMORY) && tighten_new_memory(job, &limits->memory) < 0) ||
-	    (resource_is_governed(job, RESOURCE_CPUS) && tighten_new_cpu(job, &limits->cpu) < 0))
-		return -1;
-	limits->pids.set &= !is_podman_default(job, limits->pids);
-	if (!resource_is_governed(job, RESOURCE_PIDS) || !is_changed(&limits->pids))
-		return 0;
-	return check_new_limit(job, RESOURCE_PIDS, limit_below(limits->pids, PIDS_HUGE));
 }

@@ -25,3 +25,6 @@ struct confinement {
 
 /* Lowers each bound to the other's, where that is set and lower. */
 void bounds_tighten(struct bounds *own, const struct bounds *other);
+
+/* The same for the container's own bounds, recording each that a flag has lowered. */
+void confinement_obey_flags(struct arena *arena, struct confinement *confinement, const struct bounds *flags);

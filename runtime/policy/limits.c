@@ -34,6 +34,15 @@ static struct opt_u64 policy_default(const struct policy *policy, enum resource 
 	return limit.set && (!ceiling.set || limit.value < ceiling.value) ? limit : ceiling;
 }
 
+struct protection limit_protection(struct arena *arena, enum resource resource, struct opt_u64 limit,
+				   enum origin origin)
+{
+	const char *value =
+		limit.set ? arena_strdup(arena, resources[resource].format(limit.value).text) : "unlimited";
+
+	return (struct protection){ resources[resource].key, value, origin };
+}
+
 int choose_limit(const struct tightening *job, enum resource resource, struct opt_u64 *limit, uint64_t most)
 {
 	struct opt_u64 asked = job->asked.of[resource], fallback = policy_default(job->policy, resource);
@@ -56,10 +65,8 @@ int choose_limit(const struct tightening *job, enum resource resource, struct op
 		limit->value = most;
 		origin = ORIGIN_CONFIG;
 	}
-	record(job, resources[resource].key,
-	       limit->set ? arena_strdup(job->arena, resources[resource].format(limit->value).text)
-			  : "unlimited",
-	       origin);
+	protections_put(job->arena, &job->confinement->protections,
+			limit_protection(job->arena, resource, *limit, origin));
 	return limit->set ? check_ceiling(job, resource, limit->value) : 0;
 }
 

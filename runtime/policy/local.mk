@@ -2,6 +2,7 @@ libsbx_a_SOURCES += runtime/policy/annotations.c
 libsbx_a_SOURCES += runtime/policy/annotations.h
 libsbx_a_SOURCES += runtime/policy/apply.c
 libsbx_a_SOURCES += runtime/policy/cgroup_limits.c
+libsbx_a_SOURCES += runtime/policy/cgroup_limits.h
 libsbx_a_SOURCES += runtime/policy/confinement.h
 libsbx_a_SOURCES += runtime/policy/devices.c
 libsbx_a_SOURCES += runtime/policy/facts.c
@@ -26,6 +27,7 @@ libsbx_a_SOURCES += runtime/policy/source.c
 libsbx_a_SOURCES += runtime/policy/source.h
 libsbx_a_SOURCES += runtime/policy/step.h
 libsbx_a_SOURCES += runtime/policy/supervision.c
+libsbx_a_SOURCES += runtime/policy/update.c
 libsbx_a_SOURCES += runtime/policy/user.c
 
 unit_sources += tests/unit/policy_apply.c

@@ -34,3 +34,7 @@ MUST_CHECK int policy_apply_exec(struct arena *arena, const struct policy *polic
 /* The same for new limits. */
 MUST_CHECK int policy_apply_update(struct arena *arena, const struct policy *policy, const struct spec *spec,
 				   struct cgroup_limits *limits, struct error *err);
+
+/* Once an update has taken effect: brings the memory, swap, CPU and pids of both records up to date. */
+void policy_note_update(struct arena *arena, const struct cgroup_limits *granted, struct spec *spec,
+			struct protections *protections);

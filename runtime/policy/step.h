@@ -62,11 +62,15 @@ bool resource_is_governed(const struct tightening *job, enum resource resource);
  * number. */
 MUST_CHECK int choose_limit(const struct tightening *job, enum resource resource, struct opt_u64 *limit,
 			    uint64_t most);
+struct protection limit_protection(struct arena *arena, enum resource resource, struct opt_u64 limit,
+				   enum origin origin);
 MUST_CHECK int check_ceiling(const struct tightening *job, enum resource resource, uint64_t value);
 MUST_CHECK int check_new_limit(const struct tightening *job, enum resource resource, struct opt_u64 limit);
 
 /* cgroup_limits.c */
 MUST_CHECK int tighten_cgroup_limits(struct tightening *job);
+
+/* update.c */
 MUST_CHECK int tighten_new_limits(struct tightening *job, struct cgroup_limits *limits);
 
 /* rlimits.c */

@@ -18,15 +18,15 @@ static const struct {
 	{ "execTimeout", BOUND(exec_bounds.timeout_ns), format_duration },
 };
 
-static struct opt_u64 *bound_at(const struct tightening *job, size_t index)
+static struct opt_u64 *bound_at(struct confinement *confinement, size_t index)
 {
-	return (struct opt_u64 *)((char *)job->confinement + bounds[index].offset);
+	return (struct opt_u64 *)((char *)confinement + bounds[index].offset);
 }
 
 void record_bound(const struct tightening *job, const struct opt_u64 *bound, enum origin origin)
 {
 	for (size_t i = 0; i < ARRAY_LEN(bounds); i++)
-		if (bound == bound_at(job, i))
+		if (bound == bound_at(job->confinement, i))
 			record_sbx_only(
 				job, bounds[i].name,
 				bound->set ? arena_strdup(job->arena, bounds[i].format(bound->value).text)
@@ -49,6 +49,17 @@ void bounds_tighten(struct bounds *own, const struct bounds *other)
 	lower(&own->cpu_time_ns, other->cpu_time_ns);
 	lower(&own->output_bytes, other->output_bytes);
 	lower(&own->grace_ns, other->grace_ns);
+}
+
+void confinement_obey_flags(struct arena *arena, struct confinement *confinement, const struct bounds *flags)
+{
+	const struct tightening job = { arena, .confinement = confinement };
+	struct confinement lowered = *confinement;
+
+	bounds_tighten(&lowered.bounds, flags);
+	for (size_t i = 0; i < ARRAY_LEN(bounds); i++)
+		if (lower(bound_at(confinement, i), *bound_at(&lowered, i)))
+			record_bound(&job, bound_at(confinement, i), ORIGIN_FLAG);
 }
 
 static struct strings copy_strings(struct arena *arena, const struct strings *list)
@@ -78,8 +89,8 @@ int plan_supervision(struct tightening *job)
 		.audit_log = policy->audit_log,
 	};
 	for (size_t i = 0; i < ARRAY_LEN(bounds); i++)
-		if (bound_at(job, i)->set)
-			record_bound(job, bound_at(job, i), ORIGIN_POLICY);
+		if (bound_at(job->confinement, i)->set)
+			record_bound(job, bound_at(job->confinement, i), ORIGIN_POLICY);
 	return 0;
 }
 

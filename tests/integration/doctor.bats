@@ -24,7 +24,7 @@ assert_each_miss_has_a_fix() {
 
 @test "a protection that the policy turns off is seen to be off" {
 	local check
-	write_policy '{"user": {"allowRoot": true}, "syscalls": {"filter": false}, "init": false, "readOnlyRoot": false}'
+	use_policy '{"user": {"allowRoot": true}, "syscalls": {"filter": false}, "init": false, "readOnlyRoot": false}'
 	run sbx --policy "$POLICY" doctor --json
 	assert_success
 	for check in syscalls init root; do assert_check $check warning; done
@@ -32,7 +32,7 @@ assert_each_miss_has_a_fix() {
 }
 
 @test "a policy that cannot be read fails, with its line and a fix" {
-	write_policy '{"timout": 1}'
+	use_policy '{"timout": 1}'
 	run -1 sbx --policy "$POLICY" doctor
 	assert_line --regexp '^failed +policy +.*line 1: timout'
 	assert_line --regexp '^ +fix: .*sbx policy check'

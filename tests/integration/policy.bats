@@ -15,7 +15,7 @@ manual_examples() {
 	assert_line --regexp '^oci +built in'
 	run sbx-networked policy show
 	assert_json '[.name, .network.mode, .limits.memory]' '["networked","engine","512MiB"]'
-	write_policy "$output"
+	use_policy "$output"
 	assert_equal "$(sbx policy show "$POLICY" | jq 'del(.name)')" "$(jq 'del(.name)' "$POLICY")"
 }
 
@@ -59,7 +59,7 @@ manual_examples() {
 @test "root refuses a policy that others can write, also one that is only extended" {
 	mkdir "$TEST_DIR/shared"
 	echo '{}' >"$TEST_DIR/shared/base.json"
-	write_policy '{"extends": "shared/base.json"}'
+	use_policy '{"extends": "shared/base.json"}'
 	sbx policy check "$POLICY"
 	local change
 	for change in 'chmod o+w shared/base.json' 'chown 1000 shared/base.json' 'chmod o+w shared' 'chown 1000 shared'; do
@@ -70,7 +70,7 @@ manual_examples() {
 }
 
 @test "a BOM, CRLF and nulls change nothing" {
-	write_policy '{"timeout": "30s"}'
+	use_policy '{"timeout": "30s"}'
 	local clean
 	clean=$(sbx policy show "$POLICY")
 	printf '\xef\xbb\xbf{\r\n"limits": null,\r\n"timeout": "30s"\r\n}\r\n' >"$POLICY"
@@ -81,7 +81,7 @@ manual_examples() {
 @test "a mistake gets one line with the file, the line and the cause" {
 	local text expected
 	while IFS='|' read -r text expected; do
-		write_policy "$(printf '%b' "$text")"
+		use_policy "$(printf '%b' "$text")"
 		run sbx policy check "$POLICY"
 		assert_refused "$POLICY" "$expected"
 		assert_equal "${#lines[@]}" 1
@@ -103,10 +103,10 @@ manual_examples() {
 	/usr/bin/python3 -c 'import jsonschema' 2>/dev/null || skip "needs python3-jsonschema"
 	local files=("$SOURCE"/runtime/policy/builtin/*.json "$SOURCE"/tests/fuzz/seeds/policy/*.json) text
 	mapfile -t -O ${#files[@]} files < <(manual_examples)
-	write_policy "$(sbx policy show)"
+	use_policy "$(sbx policy show)"
 	/usr/bin/python3 -m jsonschema "${files[@]/#/-i}" -i "$POLICY" "$SOURCE/contrib/policy.schema.json"
 	for text in '{"timout": 1}' '{"limits": {"memory": "lots"}}' '{"tmpfs": {"tmp": false}}'; do
-		write_policy "$text"
+		use_policy "$text"
 		run -1 /usr/bin/python3 -m jsonschema -i "$POLICY" "$SOURCE/contrib/policy.schema.json"
 	done
 }
@@ -194,7 +194,7 @@ manual_examples() {
 }
 
 @test "the policy recorded at create binds exec, under any name and after its file is gone" {
-	write_policy '{"user": {"uid": 4001}, "syscalls": {"remove": ["getpriority"]}}'
+	use_policy '{"user": {"uid": 4001}, "syscalls": {"remove": ["getpriority"]}}'
 	start_sandbox test --policy "$POLICY"
 	rm "$POLICY"
 	jq -n '{args: ["sh", "-c", "id -u; pwd; ulimit -n; grep -E \"CapBnd|NoNew\" /proc/self/status | cut -f 2; probe syscall getpriority 0 0; true"],
@@ -209,7 +209,7 @@ manual_examples() {
 }
 
 @test "an exec ends at the policy's execTimeout, and its container lives on" {
-	write_policy '{"execTimeout": "200ms"}'
+	use_policy '{"execTimeout": "200ms"}'
 	start_sandbox test --policy "$POLICY"
 	run sbx exec test sleep 3600
 	assert_failure 124
@@ -220,7 +220,7 @@ manual_examples() {
 @test "a ceiling binds create and update, and no update lifts a limit" {
 	local file=memory.max
 	host_has cgroup-v2 || file=memory.limit_in_bytes
-	write_policy '{"ceilings": {"memory": "1g"}}'
+	use_policy '{"ceilings": {"memory": "1g"}}'
 	start_sandbox test --policy "$POLICY"
 	sbx-oci update --memory 768m test
 	run sbx-oci update --memory 2g test

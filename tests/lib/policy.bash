@@ -1,14 +1,14 @@
 # Policy files for a test.
 
-# write_policy JSON: saves it as $POLICY, for `sbx --policy "$POLICY"`.
-write_policy() {
+# use_policy JSON: saves it as $POLICY, for `sbx --policy "$POLICY"`.
+use_policy() {
 	POLICY=$TEST_DIR/policy.json
 	echo "$1" >"$POLICY"
 }
 
 # run_under JSON [SCRIPT]: as run_sandbox, under that policy.
 run_under() {
-	write_policy "$1"
+	use_policy "$1"
 	(($# == 1)) || config_script "$2"
 	run "${AS_OWNER[@]}" sbx --policy "$POLICY" run --bundle "$BUNDLE" test
 }

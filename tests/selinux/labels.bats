@@ -41,7 +41,7 @@ setup_file() {
 }
 
 @test "a policy's label keeps the engine's level, and binds an exec" {
-	write_policy "{\"selinuxLabel\": \"$DOMAIN\"}"
+	use_policy "{\"selinuxLabel\": \"$DOMAIN\"}"
 	config '.process.selinuxLabel = "system_u:system_r:container_t:s0:c5,c6"'
 	config_script "$OWN_LABEL; exec sleep 3600"
 	start_sandbox test --policy "$POLICY"

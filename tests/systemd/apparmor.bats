@@ -36,7 +36,7 @@ teardown_file() {
 }
 
 @test "a policy's profile replaces the engine's for the container and its execs, and no other" {
-	write_policy '{"apparmorProfile": "sbx-sandbox"}'
+	use_policy '{"apparmorProfile": "sbx-sandbox"}'
 	config '.process.apparmorProfile = "docker-default"'
 	config_script 'trap "echo stopped; exit" TERM; cat /proc/self/attr/current; sleep 3600 & wait'
 	start_sandbox test --policy "$POLICY"
@@ -62,7 +62,7 @@ teardown_file() {
 }
 
 @test "Python and doctor work under the shipped profile" {
-	write_policy '{"apparmorProfile": "sbx-sandbox"}'
+	use_policy '{"apparmorProfile": "sbx-sandbox"}'
 	run sbx --policy "$POLICY" 'do' python3 -c 'import asyncio, multiprocessing
 with multiprocessing.Pool(2) as pool: print(asyncio.run(asyncio.sleep(0, pool.map(abs, [-1, -2]))))'
 	assert_lines '[1, 2]'
