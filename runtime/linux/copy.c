@@ -60,9 +60,12 @@ static int fail_bound(const struct entry *entry, uint64_t bound, const char *uni
 /* The same file that was examined, and so of the same type. */
 static int open_source(const struct entry *entry, int flags)
 {
-	AUTO_CLOSE int fd = openat(entry->from, entry->from_name, O_RDONLY | OPEN_SAFELY | flags);
+	AUTO_CLOSE int fd = -1;
 	struct stat status;
 
+	if (entry->copy->unlocks && fchmodat(entry->from, entry->from_name, S_IRWXU, 0) < 0)
+		return -1;
+	fd = openat(entry->from, entry->from_name, O_RDONLY | OPEN_SAFELY | flags);
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return -1;
 	if (status.st_dev == entry->status.st_dev && status.st_ino == entry->status.st_ino &&

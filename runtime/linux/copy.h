@@ -23,6 +23,8 @@ struct copy {
 	 * which no one else can write, and which have no set-ID or sticky bit.
 	 */
 	bool faithful;
+	/* For a source that is the caller's and no longer changes: lifts modes that lock its owner out. */
+	bool unlocks;
 	/* Who writes, and so owns the files, if not the caller. Reading is always by the caller's rights. */
 	struct copy_owner owner;
 
