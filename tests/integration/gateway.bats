@@ -7,7 +7,7 @@ load ../lib/network
 
 # through SERVICE COMMAND...
 through() {
-	"${AS_OWNER[@]}" sbx ${AS_OWNER:+--best-effort} "do" --rootfs "$ROOTFS" --gateway "$1" "${@:2}"
+	"${AS_OWNER[@]}" sbx --log "$TEST_DIR/sbx.log" ${AS_OWNER:+--best-effort} "do" --rootfs "$ROOTFS" --gateway "$1" "${@:2}"
 }
 
 # start_idle SERVICE: leaves a sandbox waiting after one exchange, and sets $caller and $relay.

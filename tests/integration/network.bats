@@ -236,7 +236,7 @@ check_allowlist() {
 @test "create fails when neither mechanism can be applied" {
 	use_nftables
 	config_script 'echo ran'
-	run as_user strace -f -o /dev/null -e trace=sendto -e inject=sendto:error=EOPNOTSUPP sbx --best-effort run "$BUNDLE"
+	run as_user strace -o /dev/null -e trace=sendto -e inject=sendto:error=EOPNOTSUPP sbx --best-effort run "$BUNDLE"
 	assert_refused 'network: cannot be closed'
 	refute_line ran
 }

@@ -40,6 +40,8 @@ static bool holds(const struct bpf_insn *insn, uint64_t a, uint64_t b)
 		return a > b;
 	case BPF_JGE:
 		return a >= b;
+	case BPF_JLE:
+		return a <= b;
 	case BPF_JSET:
 		return a & b;
 	}

@@ -6,6 +6,7 @@
 
 #include <arpa/inet.h>
 #include <linux/if_ether.h>
+#include <netinet/icmp6.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 #include <netinet/tcp.h>
@@ -25,6 +26,7 @@ struct traffic {
 	bool incoming;
 	uint8_t tcp_flags;
 	uint8_t option_words;
+	uint8_t icmp_type;
 };
 
 static VEC(struct net_flow) flows;
@@ -83,7 +85,8 @@ static bool run_packet(const struct bpf_code *code, struct traffic traffic)
 			    .version = 4,
 			    .protocol = traffic.peer.protocol };
 	struct ip6_hdr v6 = { .ip6_nxt = traffic.peer.protocol };
-	struct tcphdr transport = { .th_flags = traffic.tcp_flags };
+	struct tcphdr transport = { .th_sport = htons(traffic.icmp_type << 8),
+				    .th_flags = traffic.tcp_flags };
 	uint32_t header = ipv4 ? v4.ihl * 4U : sizeof(v6);
 	struct __sk_buff packet = {
 		.protocol = htons(ipv4 ? ETH_P_IP : ETH_P_IPV6),
@@ -131,7 +134,7 @@ TEST_EACH(a_closed_network_lets_calls_name_only_loopback, closed_calls, row)
 
 TEST(a_closed_network_passes_packets_only_on_loopback_and_counts_those_that_leave)
 {
-	struct net_peer v4 = peer(IPPROTO_UDP, "127.0.0.1", 9), v6 = peer(IPPROTO_ICMPV6, "::1", 0);
+	struct net_peer v4 = peer(IPPROTO_UDP, "127.0.0.1", 9), v6 = peer(IPPROTO_UDP, "::1", 9);
 
 	for (int incoming = 0; incoming < 2; incoming++) {
 		ck_assert(may_pass(&none, (struct traffic){ v4, LO, incoming }));
@@ -140,6 +143,20 @@ TEST(a_closed_network_passes_packets_only_on_loopback_and_counts_those_that_leav
 		ck_assert(!may_pass(&none, (struct traffic){ v6, ETH, incoming }));
 	}
 	ck_assert_uint_eq(refusals->attempts, 2);
+}
+
+TEST(the_kernels_own_icmpv6_is_no_attempt_and_finds_neighbours_only_for_an_allowlist)
+{
+	struct traffic icmp = { peer(IPPROTO_ICMPV6, "ff02::1:ff00:1", 0), ETH };
+	struct net_rules allowlist = { .mode = NET_ALLOWLIST };
+
+	for (unsigned type = 0; type <= UINT8_MAX; type++) {
+		icmp.icmp_type = type;
+		ck_assert(!may_pass(&none, icmp));
+		ck_assert_int_eq(may_pass(&allowlist, icmp),
+				 type >= ND_ROUTER_SOLICIT && type <= ND_NEIGHBOR_ADVERT);
+	}
+	ck_assert_uint_eq(refusals->attempts, 0);
 }
 
 TEST(the_resolver_is_closed_on_every_port_unless_dns_is_allowed)
