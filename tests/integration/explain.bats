@@ -2,11 +2,13 @@ load ../lib/sbx
 
 # What a program can see of the protections that a config carries.
 SURVEY='id -u; pwd; grep CapBnd /proc/self/status | cut -f 2; ulimit -n
-	touch /x 2>/dev/null || echo read-only; touch x && echo writable'
+	touch /x 2>/dev/null || echo read-only; touch x && echo writable; cat /input/file; touch /input/x 2>/dev/null || echo sealed'
 
 # Replaces a config that asks for no protection with the tightened one.
 tighten_loose_config() {
-	chmod 777 "$ROOTFS"
+	make_canary
+	chmod 777 "$ROOTFS" "$CANARY"
+	config_bind "$CANARY" /input ro
 	config '.root.readonly = false | del(.process.rlimits, .linux.resources)'
 	config_script "$SURVEY"
 	sbx explain --config "$BUNDLE" >"$TEST_DIR/tightened" 2>/dev/null
@@ -80,12 +82,12 @@ tighten_loose_config() {
 	requires command:runc
 	tighten_loose_config
 	run runc --root "$TEST_DIR/runc" run test
-	assert_lines 10001 /workspace 0000000000000000 1024 read-only writable
+	assert_lines 10001 /workspace 0000000000000000 1024 read-only writable canary sealed
 }
 
 @test "gVisor runs the tightened config, with its protections" {
 	requires command:runsc no-guest
 	tighten_loose_config
 	run runsc --root "$TEST_DIR/runsc" --network none run test
-	assert_lines 10001 /workspace 0000000000000000 1024 read-only writable
+	assert_lines 10001 /workspace 0000000000000000 1024 read-only writable canary sealed
 }

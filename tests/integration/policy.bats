@@ -46,8 +46,9 @@ manual_examples() {
 
 @test "a user's own directory comes first, and root does not read it" {
 	use_policy_directory
-	echo '{"timeout": "1m"}' >"$POLICIES/ci.json"
 	use_rootless
+	chown 0:0 "$POLICIES"
+	echo '{"timeout": "1m"}' >"$POLICIES/ci.json"
 	mkdir -p "$TEST_DIR/xdg/sbx/policies"
 	echo '{"extends": "ci", "cpuTime": "5s"}' >"$TEST_DIR/xdg/sbx/policies/ci.json"
 	run as_user env XDG_CONFIG_HOME="$TEST_DIR/xdg" sbx policy show ci
