@@ -1,5 +1,6 @@
 #include "runtime/base/path.h"
 #include "runtime/base/text.h"
+#include "runtime/cli/explain_binds.h"
 #include "runtime/cli/output.h"
 #include "runtime/cli/target.h"
 #include "runtime/container/find.h"
@@ -21,7 +22,7 @@ static const struct flag flags[] = {
 };
 
 struct explanation {
-	const char *policy;
+	const char *policy, *bundle;
 	struct spec *spec;
 	struct protections protections;
 };
@@ -44,6 +45,7 @@ static int explain_bundle(const struct call *call, const char *path, struct expl
 	    policy_apply(arena, policy, facts, result->spec, &confinement, err) < 0)
 		return -1;
 	result->policy = confinement.policy;
+	result->bundle = arena_strdup(arena, bundle);
 	result->protections = confinement.protections;
 	return 0;
 }
@@ -58,6 +60,7 @@ static int explain_container(const struct call *call, const char *name, struct e
 		return -1;
 	container_describe(container, &info);
 	result->policy = info.policy;
+	result->bundle = info.bundle;
 	if (container_spec(container, &result->spec, err) < 0)
 		return -1;
 	return container_protections(container, &result->protections, err);
@@ -104,7 +107,8 @@ static void print_as_table(struct arena *arena, const struct explanation *explan
 static void print_config(struct arena *arena, const struct explanation *explanation)
 {
 	struct json_writer *out = json_writer_new(arena, JSON_INDENTED);
-	struct strings lost = { 0 };
+	struct strings lost = { 0 },
+		       recursive = flatten_read_only_binds(arena, explanation->spec, explanation->bundle);
 
 	spec_write(out, explanation->spec);
 	print_json(out);
@@ -115,6 +119,11 @@ static void print_config(struct arena *arena, const struct explanation *explanat
 		fprintf(stderr,
 			"sbx: a config.json cannot carry these, so another runtime runs without them: %s\n",
 			text_printable(arena, text_join(arena, &lost, "")));
+	if (recursive.len > 0)
+		fprintf(stderr,
+			"sbx: these binds have mounts below them and need \"rro\", which gVisor may refuse: "
+			"%s\n",
+			text_printable(arena, text_join(arena, &recursive, "")));
 }
 
 static int run_explain(const struct call *call, struct error *err)

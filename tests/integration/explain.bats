@@ -77,6 +77,16 @@ tighten_loose_config() {
 	assert_regex "$stderr" 'cannot carry.*syscalls, network, landlock, init'
 }
 
+@test "a read-only bind with a mount below it stays recursive, with a word about gVisor" {
+	mkdir -p "$TEST_DIR/input/below"
+	mount -t tmpfs tmpfs "$TEST_DIR/input/below"
+	defer umount "$TEST_DIR/input/below"
+	config_bind "$TEST_DIR/input" /input ro
+	run --separate-stderr sbx explain --config
+	assert_json '.mounts[] | select(.destination == "/input").options' '["rbind","ro","rro"]'
+	assert_regex "$stderr" 'gVisor may refuse: /input'
+}
+
 # bats test_tags=guest
 @test "runc runs the tightened config, with its protections" {
 	requires command:runc
