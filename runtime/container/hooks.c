@@ -2,10 +2,11 @@
 #include "runtime/container/internal.h"
 #include "runtime/linux/command.h"
 
+/* The specification counts a container as created once its environment exists, which is before any hook. */
 static const enum status status_at[HOOK_STAGES] = {
-	[HOOK_PRESTART] = STATUS_CREATING,         [HOOK_CREATE_RUNTIME] = STATUS_CREATING,
-	[HOOK_CREATE_CONTAINER] = STATUS_CREATING, [HOOK_START_CONTAINER] = STATUS_CREATED,
-	[HOOK_POSTSTART] = STATUS_RUNNING,         [HOOK_POSTSTOP] = STATUS_STOPPED,
+	[HOOK_PRESTART] = STATUS_CREATED,         [HOOK_CREATE_RUNTIME] = STATUS_CREATED,
+	[HOOK_CREATE_CONTAINER] = STATUS_CREATED, [HOOK_START_CONTAINER] = STATUS_CREATED,
+	[HOOK_POSTSTART] = STATUS_RUNNING,        [HOOK_POSTSTOP] = STATUS_STOPPED,
 };
 
 void hook_state_put(struct json_writer *out, const char *key, const struct container *container,

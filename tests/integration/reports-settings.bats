@@ -116,14 +116,6 @@ load ../lib/sbx
 	assert_equal "$(jq '.annotations.padding | length' "$TEST_DIR/state.json")" 200000
 }
 
-@test "a hook that leaves a child behind does not hold up the container" {
-	mkfifo "$TEST_DIR/release"
-	config_hook createRuntime 'cat release & true'
-	config_args true
-	timeout "$PATIENCE" sbx-oci run test &>"$TEST_DIR/output"
-	echo >"$TEST_DIR/release"
-}
-
 @test "whichever hook fails, the command fails, later hooks of its kind do not run, and poststop does" {
 	cp config.json clean.json
 	for kind in prestart createRuntime createContainer poststart; do

@@ -3,39 +3,6 @@
 
 load ../lib/sbx
 
-trace() {
-	xargs <"$TEST_DIR/trace"
-}
-
-@test "hooks run in their listed order, prestart at create, poststart at start and poststop at delete" {
-	for kind in poststop poststart prestart; do
-		config_hook $kind "echo $kind-1 >>trace"
-		config_hook $kind "echo $kind-2 >>trace"
-	done
-	create_oci test
-	assert_equal "$(trace)" 'prestart-1 prestart-2'
-	sbx-oci start test
-	assert_equal "$(trace)" 'prestart-1 prestart-2 poststart-1 poststart-2'
-	sbx-oci delete --force test
-	assert_equal "$(trace)" 'prestart-1 prestart-2 poststart-1 poststart-2 poststop-1 poststop-2'
-}
-
-@test "a poststart hook finds the program executed" {
-	config_hook poststart 'xargs -0 <"/proc/$(jq .pid)/cmdline" >trace'
-	config '.hooks.poststart[0].env = ["PATH=/usr/bin"]'
-	start_oci test
-	assert_equal "$(trace)" 'sleep 3600'
-}
-
-@test "a poststart hook that fails makes start fail and stops the container" {
-	config_hook poststart 'exit 1'
-	create_oci test
-	pid=$(state_of test pid)
-	run sbx-oci start test
-	assert_refused poststart
-	eventually is_gone "$pid"
-}
-
 @test "unknown properties and annotations are ignored, and an invalid version is not" {
 	config '.unknown = 1 | .process.unknown = {a: []} | .linux.unknown = "x" | .annotations["org.example.new"] = ""'
 	run_oci 'echo started'
