@@ -41,7 +41,7 @@ load ../lib/sbx
 # bats test_tags=guest
 @test "-1 lifts a cgroup limit, and the zeros that engines send for unset ones set none" {
 	config_script 'probe hog 32m; probe fork-flood 20; cd /sys/fs/cgroup; cat cpu.max cpu/cpu.cfs_quota_us 2>&- | head -c 2'
-	config '.linux.namespaces += [{type: "cgroup"}]'
+	config '.linux.namespaces += [{type: "cgroup"}] | .linux.cgroupsPath = "/limits"'
 	for resources in '{memory: {limit: -1, swap: -1, reservation: -1}, cpu: {quota: -1}, pids: {limit: -1}}' \
 		'{memory: {limit: 0, swap: 0, reservation: 0}, cpu: {shares: 0, quota: 0, period: 0}, blockIO: {weight: 0}}'; do
 		config ".linux.resources = $resources"
