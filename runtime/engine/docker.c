@@ -5,7 +5,8 @@
 #include "runtime/engine/engine.h"
 
 #define EACH_MEMBER(member, object)                                                                          \
-	for (const struct json *member = (object) ? (object)->first : NULL; member; member = member->next)
+	for (const struct json *(member) = (object) ? (object)->first : NULL; member;                        \
+	     (member) = (member)->next)
 
 static int check(const struct engine_edit *edit, const struct json *root, struct error *err)
 {

@@ -39,7 +39,8 @@ assert_installed() {
 	assert_line 0
 	run "${fresh[@]}" sbx register docker --dry-run
 	assert_output --partial "\"$1/bin/sbx-networked\""
-	mv "$TEST_DIR/hidden" "$TEST_DIR/clone" && cd "$OLDPWD"
+	mv "$TEST_DIR/hidden" "$TEST_DIR/clone"
+	cd "$OLDPWD" || return
 }
 
 assert_hardened() {
