@@ -2,6 +2,7 @@
 
 #include "cgroup/names.h"
 #include "runtime/base/file.h"
+#include "runtime/base/log.h"
 #include "runtime/base/text.h"
 
 #include <math.h>
@@ -40,6 +41,15 @@ static void remember(struct cgroup *cgroup, int dir, const struct setting *setti
 	undo->at[undo->len - 1].value = arena_strdup(cgroup->arena, old.text);
 }
 
+/* Recent kernels accept a soft limit on v1 and drop it. It was never more than a hint, so the container goes
+ * on. */
+static void warn_if_dropped(int dir, const struct setting *setting)
+{
+	if (text_equal(setting->file, "memory.soft_limit_in_bytes") && setting->absence == ABSENCE_FAILS &&
+	    cgroup_number(dir, setting->file, NULL).value > cgroup_text_number(setting->value, NULL).value)
+		log_warning("%s: this kernel has no soft limit on cgroup v1", setting->field);
+}
+
 static int apply(struct cgroup *cgroup, const struct setting *setting, struct settings *undo,
 		 struct error *err)
 {
@@ -52,8 +62,10 @@ static int apply(struct cgroup *cgroup, const struct setting *setting, struct se
 			       : -1;
 	if (undo)
 		remember(cgroup, dir, setting, undo);
-	if (file_put(dir, setting->file, setting->value, err) == 0)
+	if (file_put(dir, setting->file, setting->value, err) == 0) {
+		warn_if_dropped(dir, setting);
 		return 0;
+	}
 	if (setting->spare_file && (err->code == ENOENT || err->code == EOPNOTSUPP) &&
 	    file_put(dir, setting->spare_file, setting->spare_value, err) == 0)
 		return 0;

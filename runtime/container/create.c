@@ -7,6 +7,7 @@
 #include "runtime/linux/attributes.h"
 #include "runtime/linux/namespace.h"
 #include "runtime/linux/net.h"
+#include "runtime/linux/rdt.h"
 #include "runtime/linux/rootfs.h"
 #include "runtime/linux/userns.h"
 #include "runtime/plan/devices.h"
@@ -110,6 +111,15 @@ static int restrict_devices(struct job *job, struct error *err)
 	struct device_rules rules = plan_device_rules(job->arena, job->spec);
 
 	return cgroup_restrict_devices(job->watch.cgroup, &rules, err);
+}
+
+static int join_rdt(struct job *job, struct error *err)
+{
+	const struct container *container = job->container;
+
+	if (rdt_create(job->arena, job->spec->intel_rdt, container->id, container->dir, err) < 0)
+		return -1;
+	return rdt_assign(job->arena, job->spec->intel_rdt, container->id, job->child, err);
 }
 
 static int send_go(struct job *job, struct error *err)
@@ -247,6 +257,7 @@ static const struct step create_steps[] = {
 	{ "id-maps", map_ids },
 	{ "cgroup", complete_cgroup }, /* after the clone, as a pids limit may be 1 */
 	{ "devices", restrict_devices },
+	{ "rdt", join_rdt },
 	{ "go", send_go }, /* the child now mounts, while the parent goes on */
 	{ "save-config", save_documents },
 	{ "save-state", save_record }, /* before the hooks, which may ask for the state */

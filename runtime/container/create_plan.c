@@ -64,8 +64,6 @@ static int plan_namespaces(struct job *job, struct error *err)
 	if (geteuid() != 0 && !job->route.has_user)
 		return FAIL(err, "linux.namespaces: a rootless container needs a user namespace; "
 				 "`sbx spec --rootless` writes a config with one");
-	if (spec->intel_rdt)
-		return FAIL(err, "linux.intelRdt: this host has no resctrl");
 	return 0;
 }
 

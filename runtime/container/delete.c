@@ -2,6 +2,7 @@
 #include "runtime/base/fd.h"
 #include "runtime/base/log.h"
 #include "runtime/container/job.h"
+#include "runtime/linux/rdt.h"
 #include "runtime/linux/rootfs.h"
 
 #include <fcntl.h>
@@ -91,6 +92,11 @@ static int recall_config(struct job *job, struct error *err)
 	return 0;
 }
 
+static int remove_rdt(struct job *job, struct error *err)
+{
+	return job->spec && !job->spec->intel_rdt ? 0 : rdt_destroy(job->container->dir, err);
+}
+
 static int detach_mounts(struct job *job, struct error *err)
 {
 	if (!job->spec || !rootfs_is_chroot(job->spec))
@@ -113,9 +119,10 @@ static int remove_state(struct job *job, struct error *err)
 }
 
 static const struct step teardown_steps[] = {
-	{ "kill", kill_processes },         { "conclude", conclude },     { "remove-cgroup", destroy_cgroup },
-	{ "recall-config", recall_config }, { "unmount", detach_mounts }, { "poststop", run_poststop_hooks },
-	{ "remove-state", remove_state },
+	{ "kill", kill_processes },          { "conclude", conclude },
+	{ "remove-cgroup", destroy_cgroup }, { "recall-config", recall_config },
+	{ "remove-rdt", remove_rdt },        { "unmount", detach_mounts },
+	{ "poststop", run_poststop_hooks },  { "remove-state", remove_state },
 };
 
 int container_tear_down(struct container *container, struct error *err)

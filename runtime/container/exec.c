@@ -4,6 +4,7 @@
 #include "runtime/container/job.h"
 #include "runtime/linux/attributes.h"
 #include "runtime/linux/namespace.h"
+#include "runtime/linux/rdt.h"
 #include "runtime/linux/rootfs.h"
 #include "runtime/linux/streams.h"
 #include "runtime/linux/userns.h"
@@ -139,7 +140,8 @@ static int clone_joiner(struct job *job, struct error *err)
 		channel_fail(job->fd[FD_CHILD_CHANNEL], err);
 	}
 	job_close_fds(job, FD_FIRST_OF_CHILD, FD_COUNT);
-	if (job->joiner < 0 || cgroup_adopt(job->watch.cgroup, job->joiner, err) < 0)
+	if (job->joiner < 0 || cgroup_adopt(job->watch.cgroup, job->joiner, err) < 0 ||
+	    rdt_assign(job->arena, job->spec->intel_rdt, job->container->id, job->joiner, err) < 0)
 		return -1;
 	return channel_send(job->fd[FD_CHANNEL], MESSAGE_GO, -1, err);
 }
