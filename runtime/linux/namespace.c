@@ -13,17 +13,34 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The kernel refuses to "join" the user namespace that a process is in. */
-static bool is_own_user_namespace(const struct stat *namespace)
+static bool is_callers(enum namespace_type type, const struct stat *namespace)
 {
+	static const char *const files[NS_TYPES] = {
+		[NS_USER] = "/proc/self/ns/user",
+		[NS_NET] = "/proc/self/ns/net",
+		[NS_IPC] = "/proc/self/ns/ipc",
+		[NS_UTS] = "/proc/self/ns/uts",
+	};
 	struct stat own;
 
-	return stat("/proc/self/ns/user", &own) == 0 && own.st_dev == namespace->st_dev &&
+	return files[type] && stat(files[type], &own) == 0 && own.st_dev == namespace->st_dev &&
 	       own.st_ino == namespace->st_ino;
 }
 
-static int open_namespace(enum namespace_type type, const char *path, int *fd, struct error *err)
+static int check_no_sysctl_in(const struct spec *spec, enum namespace_type type, struct error *err)
 {
+	AUTO_ARENA struct arena scratch = { 0 };
+
+	EACH(sysctl, spec->sysctls)
+		if (sysctl_namespace(&scratch, sysctl->key) == type)
+			return FAIL(err, "it is the host's, which linux.sysctl.%.200s would change",
+				    sysctl->key);
+	return 0;
+}
+
+static int open_namespace(const struct spec *spec, enum namespace_type type, int *fd, struct error *err)
+{
+	const char *path = spec->namespaces[type].path;
 	struct stat status;
 
 	/* O_NONBLOCK, since the path may name a FIFO. */
@@ -32,19 +49,19 @@ static int open_namespace(enum namespace_type type, const char *path, int *fd, s
 		return FAIL_ERRNO(err, "%s", path);
 	if (!S_ISREG(status.st_mode) || ioctl(*fd, NS_GET_NSTYPE) != namespace_flag(type))
 		return FAIL(err, "%s is not a %s namespace", path, namespace_name(type));
-	if (type == NS_USER && is_own_user_namespace(&status))
+	if (!is_callers(type, &status))
+		return 0;
+	/* The kernel refuses to "join" the user namespace that a process is in. */
+	if (type == NS_USER)
 		close_fd(fd);
-	return 0;
+	return check_no_sysctl_in(spec, type, err);
 }
 
 int namespaces_open(const struct spec *spec, int fds[NS_TYPES], struct error *err)
 {
-	for (enum namespace_type type = 0; type < NS_TYPES; type++) {
-		const char *path = spec->namespaces[type].path;
-
-		if (path && open_namespace(type, path, &fds[type], err) < 0)
+	for (enum namespace_type type = 0; type < NS_TYPES; type++)
+		if (spec->namespaces[type].path && open_namespace(spec, type, &fds[type], err) < 0)
 			return FAIL_WITHIN(err, "linux.namespaces (%s)", namespace_name(type));
-	}
 	return 0;
 }
 
@@ -86,7 +103,7 @@ int namespaces_to_enter(const struct spec *spec, pid_t pid, int *flags, struct e
 	snprintf(path, sizeof(path), "/proc/%d/ns/user", pid);
 	if (stat(path, &user) < 0)
 		return FAIL_ERRNO(err, "%s", path);
-	if (is_own_user_namespace(&user))
+	if (is_callers(NS_USER, &user))
 		*flags &= ~CLONE_NEWUSER;
 	return 0;
 }
