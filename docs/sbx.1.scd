@@ -70,128 +70,70 @@ These go before the command, or among its options.
 
 # COMMANDS
 
-## explain
+## do
 
-*sbx explain [OPTIONS] [BUNDLE/ | ID]*
+*sbx do [OPTIONS] [--] COMMAND [ARG...]*
 
-Show each protection, its value, and who gave it.
+Run a command in a fresh sandbox, with no bundle or image.
 
-For a bundle, by default the current directory, it needs no root and creates nothing.
-An ID, or the start of one, may also name a container of Docker or containerd.
+The command sees the host's system software, read-only, and starts in an empty /workspace.
+The exit status is the command's, 128+N after signal N, 124 after a deadline,
+125 when sbx fails, 126 when the command cannot be executed, or 127 when it is not found.
 
-*--json*
-	print the protections as JSON
+*--in* _PATH_
+	show a file or directory, read-only, as /work-input/NAME; may be repeated
 
-*--config*
-	print the tightened config.json instead
+*--out* _DIR_
+	copy what the program leaves in /out to this directory
 
-Examples:
+*--out-size* _SIZE_
+	how much /out holds (default: 64m)
 
-```
-sbx explain bundle/
-sbx explain --json "$(docker ps -lq)"
-sbx explain --config bundle/ >tightened.json
-```
+*--ro* _SRC[:DST]_
+	add a toolchain or a virtualenv, read-only; may be repeated
 
-## policy
+*--rootfs* _DIR_
+	use this root, read-only, and not the host's system software
 
-*sbx policy [OPTIONS] [list | show [POLICY] | check [POLICY...]]*
+*-e, --env* _NAME[=VALUE]_
+	set a variable, or pass the caller's on; may be repeated
 
-List, print or check policies.
+*--gateway* _HOST:PORT|PATH_
+	make this one TCP service or Unix socket appear on the loopback
 
-A POLICY is a name or a path. show prints it with all that it extends filled in.
-check reads each, by default all that list shows, and fails if one cannot be used.
-sbx-policy(5) describes the files.
+*-m, --memory* _SIZE_
+	limit memory, files in the workspace included
 
-Examples:
+*--cpus* _N_
+	limit CPU use, such as 0.5 or 2
 
-```
-sbx policy list
-sbx policy show sandbox
-sbx policy check ./ci.json
-```
+*--pids* _N_
+	limit processes and threads
 
-## doctor
+*--workspace-size* _SIZE_
+	how much the workspace holds
 
-*sbx doctor [OPTIONS]*
+*--timeout* _TIME_
+	end the run after this much wall time, such as 30s or 2m
 
-Check this host, then verify a sandbox from inside.
+*--cpu-time* _TIME_
+	end the run once its processes have used this much CPU time
 
-Each miss comes with its fix. A warning means that sandboxes work, with less than they could have.
-The exit status is 0 if no check failed, 1 if one did, and 2 if sbx could not check.
+*--max-output* _SIZE_
+	end the run once it has printed this much, such as 1m
 
-*--json*
-	print the findings as JSON
+*--grace* _TIME_
+	the time from SIGTERM to SIGKILL (default: 1s)
 
-Examples:
-
-```
-sbx doctor
-sbx --policy ci doctor --json
-```
-
-## spec
-
-*sbx spec [OPTIONS]*
-
-Write a config.json that already meets the policy.
-
-It runs a shell in the bundle's directory "rootfs". sbx-oci writes the customary config.
-
-*-b, --bundle* _DIR_
-	where to write config.json (default: the current directory)
-
-*--rootless*
-	add a user namespace, so that the caller can run it without root
+*--report* _FILE_
+	write why the run ended, as JSON
 
 Examples:
 
 ```
-sbx spec --bundle bundle/
-sbx-oci spec --rootless
-```
-
-## features
-
-*sbx features [OPTIONS]*
-
-Print the OCI features that sbx understands, as JSON.
-
-To learn what this host can enforce, run "sbx doctor".
-
-Examples:
-
-```
-sbx features | jq .mountOptions
-```
-
-## register
-
-*sbx register [OPTIONS] docker|containerd|crio|podman*
-
-Add the runtimes sbx, sbx-networked and sbx-oci to an engine.
-
-Every other setting is kept, and so is a copy of the file. It is harmless to repeat.
-The engine is not restarted: sbx prints the command for that.
-
-*--config* _FILE_
-	edit this file instead of the engine's usual one
-
-*--bindir* _DIR_
-	where the engine will find the programs (default: beside this one)
-
-*--dry-run*
-	print the file as it would be, and change nothing
-
-*--remove*
-	take the runtimes out again
-
-Examples:
-
-```
-sbx register docker
-sbx register --dry-run containerd
-sbx register --remove podman
+echo 'print(6*7)' | sbx do python3 -
+sbx do --timeout 10s --in main.py --out results python3 /work-input/main.py
+sbx do --ro .venv --gateway 127.0.0.1:8000 "$PWD/.venv/bin/python" -m agent
 ```
 
 ## run
@@ -634,6 +576,130 @@ sbx cp solution.py job1:/workspace/
 sbx cp 3f2a:/workspace/. results
 ```
 
+## explain
+
+*sbx explain [OPTIONS] [BUNDLE/ | ID]*
+
+Show each protection, its value, and who gave it.
+
+For a bundle, by default the current directory, it needs no root and creates nothing.
+An ID, or the start of one, may also name a container of Docker or containerd.
+
+*--json*
+	print the protections as JSON
+
+*--config*
+	print the tightened config.json instead
+
+Examples:
+
+```
+sbx explain bundle/
+sbx explain --json "$(docker ps -lq)"
+sbx explain --config bundle/ >tightened.json
+```
+
+## policy
+
+*sbx policy [OPTIONS] [list | show [POLICY] | check [POLICY...]]*
+
+List, print or check policies.
+
+A POLICY is a name or a path. show prints it with all that it extends filled in.
+check reads each, by default all that list shows, and fails if one cannot be used.
+sbx-policy(5) describes the files.
+
+Examples:
+
+```
+sbx policy list
+sbx policy show sandbox
+sbx policy check ./ci.json
+```
+
+## doctor
+
+*sbx doctor [OPTIONS]*
+
+Check this host, then verify a sandbox from inside.
+
+Each miss comes with its fix. A warning means that sandboxes work, with less than they could have.
+The exit status is 0 if no check failed, 1 if one did, and 2 if sbx could not check.
+
+*--json*
+	print the findings as JSON
+
+Examples:
+
+```
+sbx doctor
+sbx --policy ci doctor --json
+```
+
+## register
+
+*sbx register [OPTIONS] docker|containerd|crio|podman*
+
+Add the runtimes sbx, sbx-networked and sbx-oci to an engine.
+
+Every other setting is kept, and so is a copy of the file. It is harmless to repeat.
+The engine is not restarted: sbx prints the command for that.
+
+*--config* _FILE_
+	edit this file instead of the engine's usual one
+
+*--bindir* _DIR_
+	where the engine will find the programs (default: beside this one)
+
+*--dry-run*
+	print the file as it would be, and change nothing
+
+*--remove*
+	take the runtimes out again
+
+Examples:
+
+```
+sbx register docker
+sbx register --dry-run containerd
+sbx register --remove podman
+```
+
+## spec
+
+*sbx spec [OPTIONS]*
+
+Write a config.json that already meets the policy.
+
+It runs a shell in the bundle's directory "rootfs". sbx-oci writes the customary config.
+
+*-b, --bundle* _DIR_
+	where to write config.json (default: the current directory)
+
+*--rootless*
+	add a user namespace, so that the caller can run it without root
+
+Examples:
+
+```
+sbx spec --bundle bundle/
+sbx-oci spec --rootless
+```
+
+## features
+
+*sbx features [OPTIONS]*
+
+Print the OCI features that sbx understands, as JSON.
+
+To learn what this host can enforce, run "sbx doctor".
+
+Examples:
+
+```
+sbx features | jq .mountOptions
+```
+
 ## help
 
 *sbx help [OPTIONS] [COMMAND]*
@@ -651,8 +717,12 @@ sbx help run
 # EXIT STATUS
 
 In the foreground, *do*, *run* and *exec* exit as the program did, with 128 + _N_ if
-signal _N_ ended it, and with 124 after a deadline. When sbx itself fails, the
-status is 1, but 125 from *do*, 255 from *exec* and 3 for an unknown command.
+signal _N_ ended it, and with 124 after a deadline. A program that is not
+found gives 127 and one that cannot be executed 126, except under the policy _oci_,
+which counts these as failures of sbx, as runc does.
+
+When sbx itself fails, the status is 1, but 125 from *do*, 255 from *exec* and 3 for
+an unknown command.
 
 # ENVIRONMENT
 

@@ -14,8 +14,6 @@
 #include <unistd.h>
 
 #define EXIT_SBX_FAILED 125
-#define EXIT_NOT_EXECUTABLE 126
-#define EXIT_NOT_FOUND 127
 #define DEFAULT_OUTPUT_SIZE (UINT64_C(64) << 20)
 
 struct settings {
@@ -187,15 +185,6 @@ static int run_sandbox(const struct call *call, const struct create_request *cre
 	return failed ? -1 : 0;
 }
 
-/* As a shell does, when the fault is the command's and not sbx's. */
-static int fail_to_run(const struct error *err)
-{
-	if (!text_equal(err->step, "program") && !text_equal(err->step, "execve"))
-		return -1;
-	print_error(err);
-	return err->code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
-}
-
 static int run_do(const struct call *call, struct error *err)
 {
 	const struct settings *settings = call->settings;
@@ -224,7 +213,7 @@ static int run_do(const struct call *call, struct error *err)
 	if (settings->gateway)
 		gateway_stop(&gateway);
 	if (result < 0)
-		return fail_to_run(err);
+		return fail_like_a_shell(err);
 
 	int status = print_verdict(&verdict);
 	if (settings->out && output_deliver(output, output_size(settings), settings->out, err) < 0)

@@ -182,9 +182,14 @@ static int run_exec(const struct call *call, struct error *err)
 	};
 
 	request.launch.foreground = !settings->detach;
-	if (open_target(call, &container, err) < 0 || choose_process(call, container, &process, err) < 0 ||
-	    container_exec(container, &request, &verdict, err) < 0)
+	if (open_target(call, &container, err) < 0 || choose_process(call, container, &process, err) < 0)
 		return -1;
+	if (container_exec(container, &request, &verdict, err) < 0) {
+		struct container_info info;
+
+		container_describe(container, &info);
+		return fail_to_launch(&request.launch, info.policy, err);
+	}
 	return settings->detach ? 0 : print_verdict(&verdict);
 }
 

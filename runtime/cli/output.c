@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 #define COLUMN_GAP 3
+#define EXIT_NOT_EXECUTABLE 126
+#define EXIT_NOT_FOUND 127
 
 void print_json(struct json_writer *out)
 {
@@ -40,4 +42,17 @@ int print_verdict(const struct verdict *verdict)
 	if (verdict->explanation[0])
 		fprintf(stderr, "sbx: %s\n", verdict->explanation);
 	return verdict->exit_code;
+}
+
+int fail_like_a_shell(const struct error *err)
+{
+	if (!text_equal(err->step, "program") && !text_equal(err->step, "execve"))
+		return -1;
+	print_error(err);
+	return err->code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+}
+
+int fail_to_launch(const struct launch *launch, const char *policy, const struct error *err)
+{
+	return launch->foreground && !text_equal(policy, "oci") ? fail_like_a_shell(err) : -1;
 }

@@ -52,7 +52,7 @@ static int run_run(const struct call *call, struct error *err)
 	struct create_request request = request_from(call, &named);
 
 	if (container_create(&call->runtime, &request, &container, err) < 0)
-		return -1;
+		return fail_to_launch(&request.launch, call->runtime.policy, err);
 	if (!named && !request.ephemeral)
 		dprintf(settings->detach ? STDOUT_FILENO : STDERR_FILENO, "%s\n", request.id);
 
@@ -67,7 +67,8 @@ static int run_run(const struct call *call, struct error *err)
 	struct error late = { 0 };
 	if (!settings->keep && container_delete(container, true, &late) < 0)
 		log_warning("container %s is not deleted: %s", request.id, late.message);
-	return result < 0 ? -1 : print_verdict(&verdict);
+	return result < 0 ? fail_to_launch(&request.launch, call->runtime.policy, err)
+			  : print_verdict(&verdict);
 }
 
 const struct command run_command = {

@@ -14,6 +14,7 @@ commands() {
 @test "every command's help has a usage line and an example of that command" {
 	local command
 	assert [ "$(commands | wc -l)" -ge 9 ]
+	assert_equal "$(commands | sort | uniq -d)" ''
 	for command in $(commands); do
 		run sbx "$command" --help
 		assert_success
@@ -30,6 +31,18 @@ commands() {
 	assert_output 'sbx: flag provided but not defined: -froce; did you mean --force?'
 	run -1 sbx exec
 	assert_output --partial '"exec" requires a minimum of 1 argument(s)'
+}
+
+@test "in a sandbox a missing program gives 127 and a bad one 126, while sbx-oci fails as runc does" {
+	start_sandbox live
+	run -127 sbx exec live absent
+	run -126 sbx exec live /etc/passwd
+	config_args absent
+	run -127 sbx run "$BUNDLE"
+	run -1 sbx-oci run "$BUNDLE"
+	run -1 sbx create test
+	config_args /etc
+	run -126 sbx run "$BUNDLE"
 }
 
 @test "an error goes to the log as one JSON record, and to standard error" {
