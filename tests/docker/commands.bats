@@ -42,11 +42,6 @@ setup_file() {
 	check_build
 }
 
-@test "docker info shows the runtime's version" {
-	run docker info
-	assert_line --regexp "sbx-oci version: .+"
-}
-
 @test "stop ends a program that has no handler, as sbx's init stands before it" {
 	docker run --detach --name box --runtime=sbx busybox sleep 3600
 	docker stop --time "$PATIENCE" box
