@@ -86,5 +86,5 @@ run_and_report() {
 	"$SBX" cp "${id::12}:/workspace/result" "$TEST_DIR/result"
 	assert_equal "$(<"$TEST_DIR/result")" olleh
 	run "$SBX" explain "${id::12}"
-	assert_line --regexp '^network +none'
+	assert_line --regexp '^network .* none$'
 }

@@ -102,7 +102,7 @@ refuses() {
 	refuses "the host's UTS namespace" --uts=host
 	refuses "the host's network namespace" --network=host
 	refuses 'the host device /dev/other' --device "$TEST_DIR/device:/dev/other"
-	refuses 'access to host devices' --device-cgroup-rule 'c *:* rmw'
+	refuses 'access to host devices' --device-cgroup-rule 'b *:* rmw'
 	refuses 'a writable /sys' --volume /sys:/sys
 	refuses 'the engine socket' --volume /run/docker.sock:/docker.sock
 }

@@ -33,6 +33,10 @@ def dial(): return socket.create_connection(os.environ['SBX_GATEWAY'].split(':')
 $(cat)"
 }
 
+no_sandbox() {
+	[[ -z $(sbx list --quiet) ]]
+}
+
 status_of() {
 	awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/proc/$1/status"
 }
@@ -106,7 +110,7 @@ check_one_service() {
 	eventually grep -q '^State:.S' "/proc/$relay/status"
 	kill -KILL "$caller"
 	eventually is_gone "$relay"
-	eventually assert_nothing_left
+	eventually no_sandbox
 }
 
 @test "a gateway that cannot be found fails before anything runs" {
