@@ -10,6 +10,12 @@ setup_file() {
 	assert_equal "$(</sys/fs/selinux/enforce)" 1
 }
 
+# A domain is entered only through a file of a type that the host's policy lists for it.
+setup() {
+	sbx_setup
+	chcon -R -t bin_t "$ROOTFS"
+}
+
 @test "a config's label is on the program and on an exec" {
 	config ".process.selinuxLabel = \"$DOMAIN:s0:c1,c2\""
 	config_script "$OWN_LABEL; exec sleep 3600"
