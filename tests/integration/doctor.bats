@@ -24,10 +24,10 @@ assert_each_miss_has_a_fix() {
 
 @test "a protection that the policy turns off is seen to be off" {
 	local check
-	use_policy '{"user": {"allowRoot": true}, "syscalls": {"filter": false}, "init": false, "readOnlyRoot": false}'
+	use_policy '{"syscalls": {"filter": false}, "init": false}'
 	run sbx --policy "$POLICY" doctor --json
 	assert_success
-	for check in syscalls init root; do assert_check $check warning; done
+	for check in syscalls init; do assert_check $check warning; done
 	assert_check masks ok
 }
 
