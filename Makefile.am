@@ -34,6 +34,7 @@ include cgroup/local.mk
 include contrib/local.mk
 include docs/local.mk
 include tests/probe/local.mk
+include tests/faults/local.mk
 
 if HAVE_CHECK
 check_PROGRAMS += tests/unit/run

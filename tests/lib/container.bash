@@ -76,3 +76,8 @@ cgroup_of() {
 	[[ -e $top/cgroup.procs ]] || top+=/unified
 	echo "$top$(sed -n 's/^0:://p' "/proc/$pid/cgroup")"
 }
+
+# state_is_empty: the state root holds no container.
+state_is_empty() {
+	[[ -z $(ls "$STATE") ]]
+}

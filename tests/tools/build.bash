@@ -10,7 +10,7 @@ build_with() {
 	[[ -e configure ]] || autoreconf --install >&2
 	mkdir -p "$BUILD"
 	[[ -e $BUILD/Makefile ]] || (cd "$BUILD" && "$SOURCE/configure" --quiet "$@") >&2
-	make_quietly -j"${JOBS:-1}" all tests/probe/probe "${TARGETS[@]}"
+	make_quietly -j"${JOBS:-1}" all tests/probe/probe tests/faults/sbx "${TARGETS[@]}"
 }
 
 # make_variable NAME

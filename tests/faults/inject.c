@@ -1,0 +1,63 @@
+/*
+ * Linked into a copy of sbx that is never installed, in place of the function that runs step tables.
+ *
+ *	SBX_FAULT=list             prints "step SIDE:NAME" on standard error before each step
+ *	SBX_FAULT=fail:SIDE:NAME   that step fails
+ *	SBX_FAULT=die:SIDE:NAME    the process is killed just before that step
+ */
+#include "runtime/base/text.h"
+#include "runtime/container/job.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's --wrap sets these names */
+int __real_steps_run(const struct step *steps, size_t count, struct job *job, struct error *err);
+int __wrap_steps_run(const struct step *steps, size_t count, struct job *job, struct error *err);
+
+static char fault[80];
+static pid_t first_process;
+
+/* Early, because the child replaces its environment. */
+__attribute__((constructor)) static void read_fault(void)
+{
+	const char *text = getenv("SBX_FAULT");
+
+	snprintf(fault, sizeof(fault), "%s", text ? text : "");
+	first_process = getpid();
+}
+
+static int inject(const char *step, struct error *err)
+{
+	if (text_equal(fault, "list"))
+		dprintf(STDERR_FILENO, "step %s\n", step);
+	if (text_equal(text_after(fault, "fail:"), step)) {
+		fault[0] = '\0';
+		return FAIL(err, "injected fault");
+	}
+	/* The first process of a PID namespace cannot signal itself. */
+	if (text_equal(text_after(fault, "die:"), step) && kill(getpid(), SIGKILL) == 0)
+		_exit(128 + SIGKILL);
+	return 0;
+}
+
+int __wrap_steps_run(const struct step *steps, size_t count, struct job *job, struct error *err)
+{
+	/* A helper that cleans up after the fault is not its target. */
+	if (!job->in_child && getpid() != first_process)
+		return __real_steps_run(steps, count, job, err);
+
+	for (size_t i = 0; i < count; i++) {
+		char step[48];
+
+		snprintf(step, sizeof(step), "%s:%s", job->in_child ? "child" : "parent", steps[i].name);
+		if (inject(step, err) < 0)
+			return error_in_step(err, steps[i].name);
+		if (__real_steps_run(&steps[i], 1, job, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
