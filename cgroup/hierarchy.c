@@ -143,6 +143,18 @@ static int check_vacant(int dir, struct error *err)
 	return 0;
 }
 
+static int open_and_claim(struct cgroup *cgroup, const char *location, bool is_fresh, struct error *err)
+{
+	AUTO_CLOSE int dir = directory_ensure(cgroup->mount, location, 0755, err);
+
+	if (dir < 0 || (!is_fresh && check_vacant(dir, err) < 0))
+		return -1;
+	if (fsetxattr(dir, CLAIM, cgroup->token, strlen(cgroup->token), XATTR_CREATE) < 0)
+		return errno == EEXIST ? FAIL(err, "it belongs to another container")
+				       : FAIL_ERRNO(err, "claim it");
+	return take_fd(&dir);
+}
+
 static int make_and_claim(struct cgroup *cgroup, struct hierarchy *hierarchy, struct error *err)
 {
 	const char *location = hierarchy_locate(cgroup, hierarchy, hierarchy->path, NULL);
@@ -151,14 +163,14 @@ static int make_and_claim(struct cgroup *cgroup, struct hierarchy *hierarchy, st
 	if (!made && errno != EEXIST && errno != ENOENT)
 		return FAIL_ERRNO(err, "mkdir");
 
-	AUTO_CLOSE int dir = directory_ensure(cgroup->mount, location, 0755, err);
-	if (dir < 0 || (!made && check_vacant(dir, err) < 0))
+	bool existed = !made && errno == EEXIST;
+	hierarchy->dir = open_and_claim(cgroup, location, made, err);
+	if (hierarchy->dir < 0) {
+		/* Without a claim, nothing would know it for this container's later on. */
+		if (!existed && err->code != 0)
+			unlinkat(cgroup->mount, location, AT_REMOVEDIR);
 		return -1;
-	if (fsetxattr(dir, CLAIM, cgroup->token, strlen(cgroup->token), XATTR_CREATE) < 0)
-		return errno == EEXIST ? FAIL(err, "it belongs to another container")
-				       : FAIL_ERRNO(err, "claim it");
-	hierarchy->dir = take_fd(&dir);
-
+	}
 	if (!(hierarchy->controllers & CONTROLLER_CPUSET))
 		return 0;
 	if (fill_cpuset(cgroup, hierarchy, "cpuset.cpus", err) < 0)

@@ -32,7 +32,7 @@ static int enter_namespaces(struct job *job, struct error *err)
 {
 	int root = job->fd[FD_CHROOT];
 
-	cgroup_close(job->watch.cgroup);
+	watch_close_cgroups(&job->watch);
 	cgroup_close(job->container->cgroup);
 	if (job_set_dumpable(job, err) < 0)
 		return -1;
@@ -126,6 +126,8 @@ static int choose_cgroup(struct job *job, struct error *err)
 	if (!cgroup_present(cgroup))
 		return FAIL(err,
 			    "an exec with bounds or a report needs a cgroup, and the container has none");
+	job->watch.outer = job->container->cgroup;
+	cgroup_usage(job->watch.outer, &job->watch.outer_at_start);
 	return cgroup_child(cgroup, arena_printf(job->arena, "exec-%s", container_random_id(job->arena)),
 			    true, &job->watch.cgroup, err);
 }

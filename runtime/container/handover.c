@@ -166,7 +166,7 @@ static int start_output_relay(struct job *job, struct error *err)
 	};
 	int keep[] = { STDOUT_FILENO, STDERR_FILENO, relay.out, relay.err, job->watch.pidfd };
 
-	cgroup_close(job->watch.cgroup);
+	watch_close_cgroups(&job->watch);
 
 	pid_t pid = process_fork_helper("sbx-output", keep, ARRAY_LEN(keep), err);
 	if (pid == 0) {

@@ -60,3 +60,5 @@ libsbx_a_SOURCES += runtime/linux/streams.h
 libsbx_a_SOURCES += runtime/linux/userns.c
 libsbx_a_SOURCES += runtime/linux/userns.h
 unit_sources += tests/unit/linux_rdt.c
+libsbx_a_SOURCES += runtime/linux/image.c
+libsbx_a_SOURCES += runtime/linux/image.h

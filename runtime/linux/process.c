@@ -2,13 +2,13 @@
 
 #include "runtime/base/fd.h"
 #include "runtime/base/file.h"
-#include "runtime/base/number.h"
 
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
@@ -17,9 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {
-	STAT_STATE = 3,
 	STAT_START_TIME = 22,
 	STAT_EXIT_CODE = 52
 };
@@ -100,7 +98,7 @@ int process_open_entry(pid_t pid, const char *entry, int flags, struct error *er
 	return fd < 0 ? FAIL_ERRNO(err, "%s", path) : fd;
 }
 
-static int read_stat_field(pid_t pid, int wanted, uint64_t *value, struct error *err)
+int process_stat_read(pid_t pid, struct process_stat *stat, struct error *err)
 {
 	AUTO_CLOSE int fd = process_open_entry(pid, "stat", O_RDONLY, err);
 	char line[1280] = { 0 };
@@ -110,21 +108,24 @@ static int read_stat_field(pid_t pid, int wanted, uint64_t *value, struct error 
 	if (read(fd, line, sizeof(line) - 1) < 0)
 		return FAIL_ERRNO(err, "/proc/%d/stat", pid);
 
-	/* The name comes first, in parentheses, and may hold anything. */
+	/* The name is the second field. It is in parentheses, and may hold anything. */
 	char *rest = strrchr(line, ')');
-	for (int field = STAT_STATE - 1; rest; field++) {
-		const char *text = strsep(&rest, " \n");
-
-		if (field == wanted)
-			return parse_u64(text, UINT64_MAX, value, err);
+	for (size_t field = 2; field < ARRAY_LEN(stat->field); field++) {
+		if (!rest)
+			return FAIL(err, "/proc/%d/stat has no field %zu", pid, field);
+		stat->field[field] = strtoull(strsep(&rest, " "), NULL, 10);
 	}
-	return FAIL(err, "/proc/%d/stat has no field %d", pid, wanted);
+	return 0;
 }
 
 int process_identify(pid_t pid, struct identity *identity, struct error *err)
 {
-	identity->pid = pid;
-	return read_stat_field(pid, STAT_START_TIME, &identity->start_time, err);
+	struct process_stat stat;
+
+	if (process_stat_read(pid, &stat, err) < 0)
+		return -1;
+	*identity = (struct identity){ pid, stat.field[STAT_START_TIME] };
+	return 0;
 }
 
 int boot_id_read(struct arena *arena, const char **id, struct error *err)
@@ -193,11 +194,11 @@ int process_peek_status(int pidfd, pid_t pid)
 {
 	struct pidfd_facts facts = { .mask = PIDFD_FACT_EXIT };
 	struct error ignored;
-	uint64_t status;
+	struct process_stat stat;
 
 	/* /proc tells until the process is reaped, and the pidfd from then on. */
-	if (read_stat_field(pid, STAT_EXIT_CODE, &status, &ignored) == 0 && process_signal(pidfd, 0) == 0)
-		return (int)status;
+	if (process_stat_read(pid, &stat, &ignored) == 0 && process_signal(pidfd, 0) == 0)
+		return (int)stat.field[STAT_EXIT_CODE];
 	return ioctl(pidfd, PIDFD_GET_FACTS, &facts) == 0 && (facts.mask & PIDFD_FACT_EXIT)
 		       ? facts.exit_status
 		       : -1;

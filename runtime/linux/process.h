@@ -26,6 +26,12 @@ MUST_CHECK pid_t process_fork_helper(const char *name, int *keep, size_t count, 
 /* Replaces the name and the command line that /proc shows. Destroys argv and environ. */
 void process_conceal(const char *name);
 
+/* The numbers in /proc/PID/stat, counted as proc(5) does. */
+struct process_stat {
+	uint64_t field[53];
+};
+
+MUST_CHECK int process_stat_read(pid_t pid, struct process_stat *stat, struct error *err);
 MUST_CHECK int process_identify(pid_t pid, struct identity *identity, struct error *err);
 MUST_CHECK int boot_id_read(struct arena *arena, const char **id, struct error *err);
 

@@ -1,15 +1,14 @@
 #include "runtime/linux/seal.h"
 
 #include "runtime/base/fd.h"
+#include "runtime/linux/image.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <linux/magic.h>
 #include <linux/mount.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -44,22 +43,6 @@ static bool is_sealed(int image)
 	return (seals >= 0 && (seals & ALL_SEALS) == ALL_SEALS) || on_detached_overlay(image);
 }
 
-/* Symbols and debug information follow the last segment, and running needs neither. */
-static size_t loaded_size(void)
-{
-#ifdef SBX_SANITIZED
-	return SSIZE_MAX;
-#else
-	const ElfW(Phdr) *headers =
-		(const ElfW(Phdr) *)getauxval(AT_PHDR); // NOLINT(performance-no-int-to-ptr)
-	size_t size = 0;
-
-	for (size_t i = 0; i < getauxval(AT_PHNUM); i++)
-		size = MAX(size, headers[i].p_offset + headers[i].p_filesz);
-	return size;
-#endif
-}
-
 static int copy_to_memory(int image, struct error *err)
 {
 	AUTO_CLOSE int copy = memfd_create("sbx", MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
@@ -70,7 +53,7 @@ static int copy_to_memory(int image, struct error *err)
 	if (copy < 0)
 		return FAIL_ERRNO(err, "make a sealed copy of sbx");
 
-	for (size_t left = loaded_size(); left > 0;) {
+	for (size_t left = image_size(); left > 0;) {
 		ssize_t copied = sendfile(copy, image, NULL, MIN(left, (size_t)INT_MAX));
 
 		if (copied < 0)
@@ -118,6 +101,8 @@ int seal_self(char **argv, struct error *err)
 	}
 
 	AUTO_CLOSE int sealed = copy_to_memory(image, err);
+	if (sealed >= 0 && image_replace(sealed))
+		return 0;
 	if (sealed < 0 && err->code == EACCES)
 		sealed = open_through_overlay(err);
 	if (sealed < 0)

@@ -44,6 +44,14 @@ static void let_go(struct watch *watch)
 	close_fd(&watch->report_fd);
 }
 
+void watch_close_cgroups(struct watch *watch)
+{
+	if (watch->cgroup)
+		cgroup_close(watch->cgroup);
+	if (watch->outer)
+		cgroup_close(watch->outer);
+}
+
 void watch_close(struct watch *watch)
 {
 	let_go(watch);
@@ -81,6 +89,21 @@ static bool tmpfs_is_full(int fd)
 	       ((space.f_blocks > 0 && space.f_bavail == 0) || (space.f_files > 0 && space.f_ffree == 0));
 }
 
+static struct opt_u64 growth(struct opt_u64 before, struct opt_u64 after)
+{
+	return (struct opt_u64){ before.set && after.set,
+				 before.set && after.set ? after.value - before.value : 0 };
+}
+
+static void observe_shared_limits(struct watch *watch, struct cgroup_usage *usage)
+{
+	struct cgroup_usage now;
+
+	cgroup_usage(watch->outer, &now);
+	usage->oom_kills = growth(watch->outer_at_start.oom_kills, now.oom_kills);
+	usage->refused_forks = growth(watch->outer_at_start.refused_forks, now.refused_forks);
+}
+
 static void observe(struct watch *watch, int status, struct report *report)
 {
 	uint64_t started = watch->tally->started_ns;
@@ -96,6 +119,8 @@ static void observe(struct watch *watch, int status, struct report *report)
 		net_guard_denials(watch->arena, cgroup_unified_fd(watch->cgroup), watch->netns,
 				  &report->network);
 	}
+	if (watch->outer && watch->tally->created)
+		observe_shared_limits(watch, &report->usage);
 	report->workspace_full = tmpfs_is_full(watch->workspace);
 	report->tmp_full = tmpfs_is_full(watch->tmp);
 }

@@ -20,6 +20,10 @@ struct watch {
 	struct cgroup *cgroup;
 	bool is_exec; /* the cgroup is this run's alone, and ends with it */
 
+	/* An exec shares its container's limits, so what they did meanwhile counts as its own. */
+	struct cgroup *outer;
+	struct cgroup_usage outer_at_start;
+
 	/* Held so that they can still be asked once the container has gone. */
 	int workspace, tmp, netns;
 
@@ -30,6 +34,8 @@ struct watch {
 
 struct watch watch_blank(struct arena *arena, const char *id);
 void watch_close(struct watch *watch);
+/* Before a fork that keeps none of their descriptors. They are reopened when needed. */
+void watch_close_cgroups(struct watch *watch);
 bool watch_has_deadline(const struct watch *watch);
 
 /* Ends the run at once, with all that it started. */

@@ -119,7 +119,7 @@ pid_t watcher_start(struct watch *watch, int lifeline, int caller, struct error 
 		watch->netns,    watch->report_fd, lifeline,         caller,
 	};
 
-	cgroup_close(watch->cgroup);
+	watch_close_cgroups(watch);
 
 	pid_t pid = process_fork_helper("sbx-watcher", keep, ARRAY_LEN(keep), err);
 	if (pid == 0)

@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's --wrap sets these names */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's --wrap sets these names
+ */
 int __real_steps_run(const struct step *steps, size_t count, struct job *job, struct error *err);
 int __wrap_steps_run(const struct step *steps, size_t count, struct job *job, struct error *err);
 

@@ -52,13 +52,13 @@ load ../lib/sbx
 @test "job control works on a sandbox's terminal" {
 	config '.process.terminal = true | .process.args = ["sh", "-i"] | .process.env += ["PS1=prompt> "]'
 	run probe pty expect 'prompt> ' send $'sh -c "echo star\'\'ted; exec sleep 1000"\n' expect started send $'\x1a' \
-		expect Stopped send $'kill -9 %1; exit 5\n' -- sbx run --bundle "$BUNDLE" test
+		expect Stopped send $'kill -9 %1; exec sh -c "exit 5"\n' -- sbx run --bundle "$BUNDLE" test
 	assert_failure 5
 }
 
 @test "a policy can turn the init off" {
-	run_under '{"init": false}' 'echo $$; probe syscall unshare 0x10000000'
-	assert_lines 1 EPERM
+	run_under '{"init": false}' 'probe syscall unshare 0x10000000; echo $$'
+	assert_lines EPERM 1
 	run sbx report test
 	assert_json '[.reason, .denied.syscalls]' '["exited",null]'
 }

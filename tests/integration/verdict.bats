@@ -60,8 +60,8 @@ assert_report() {
 }
 
 @test "a process flood, a full workspace and a flood of empty files are limits that were hit" {
-	write_policy '{"limits": {"pids": 12}, "tmpfs": {"/workspace": {"size": "1m"}, "/tmp": {"size": "1m", "inodes": 20}}}'
-	judge 'head -c 2000000 /dev/zero >/workspace/big; touch $(seq -f /tmp/%g 30); exec probe fork-flood 50' --policy "$POLICY"
+	use_policy '{"limits": {"pids": 12}, "tmpfs": {"/workspace": {"size": "1m"}, "/tmp": {"size": "1m", "inodes": 20}}}'
+	judge 'head -c 2000000 /dev/zero >/workspace/big; cd /tmp; touch $(seq 30); exec probe fork-flood 50' --policy "$POLICY"
 	assert_success
 	assert_report '[.reason, .exitCode, .peakPids >= 12, .limitsHit]' '["exited",0,true,["pids","workspace","tmp"]]'
 }
@@ -71,7 +71,7 @@ assert_report() {
 	start_sandbox test
 	wait_for_log test clone3
 	run sbx exec test probe syscall mount
-	assert_lines EPERM
+	assert_output EPERM
 	sbx delete --force test
 	report=$(sbx report test)
 	assert_report '[.reason, .signal]' '["killed","SIGKILL"]'

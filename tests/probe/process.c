@@ -3,8 +3,10 @@
 
 #include <dirent.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/bpf.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -117,7 +119,32 @@ static int hold_pod(char **args)
 	return 0;
 }
 
+static int bpf_programs(char **args)
+{
+	union bpf_attr next = { 0 };
+
+	(void)args;
+	for (; syscall(SYS_bpf, BPF_PROG_GET_NEXT_ID, &next, sizeof(next)) == 0; next.next_id = 0) {
+		union bpf_attr by_id = { 0 }, query = { 0 };
+		struct bpf_prog_info info = { 0 };
+
+		by_id.prog_id = next.start_id = next.next_id;
+
+		int program = (int)syscall(SYS_bpf, BPF_PROG_GET_FD_BY_ID, &by_id, sizeof(by_id));
+		if (program < 0)
+			continue;
+		query.info.bpf_fd = (unsigned)program;
+		query.info.info_len = sizeof(info);
+		query.info.info = (unsigned long)&info;
+		must(syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &query, sizeof(query)), "bpf");
+		puts(info.name);
+		close(program);
+	}
+	return errno == ENOENT ? 0 : outcome(-1);
+}
+
 const struct command process_commands[] = {
+	{ "bpf-programs", "", 0, bpf_programs, "lists the names of the host's eBPF programs" },
 	{ "pause", "", 0, hold_pod, "reaps orphans until SIGTERM, as a pod's pause container does" },
 	{ "fds", "[targets]", 0, fds, "lists the open descriptors" },
 	{ "scheduler", "", 0, scheduler, "prints the scheduling attributes" },

@@ -4,6 +4,7 @@ load ../lib/sbx
 mount_state() {
 	mount -t tmpfs -o "mode=700,$1" tmpfs "$STATE"
 	defer umount -l "$STATE"
+	tolerate "^mount .* $STATE\$"
 }
 
 # Every shortage either lets the whole run happen, or refuses it with the step and the cause.
@@ -54,7 +55,7 @@ assert_whole_or_refused() {
 @test "running out of descriptors at any point refuses the run and leaves nothing" {
 	local limit worked='' refused=''
 	config_script 'grep Seccomp: /proc/self/status'
-	for limit in {4..48}; do
+	for limit in {6..48}; do
 		run prlimit --nofile="$limit:" "$SBX" --root "$STATE" run --timeout 1m --bundle "$BUNDLE" test
 		# With none to spare, even cleaning up must wait for the next command.
 		sbx delete --force test

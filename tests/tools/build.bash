@@ -10,7 +10,9 @@ build_with() {
 	[[ -e configure ]] || autoreconf --install >&2
 	mkdir -p "$BUILD"
 	[[ -e $BUILD/Makefile ]] || (cd "$BUILD" && "$SOURCE/configure" --quiet "$@") >&2
-	make_quietly -j"${JOBS:-1}" all tests/probe/probe tests/faults/sbx "${TARGETS[@]}"
+	# Apart, as "all" starts a make of its own that would race the other goals for the archive.
+	make_quietly -j"${JOBS:-1}" all
+	make_quietly -j"${JOBS:-1}" tests/probe/probe tests/faults/sbx "${TARGETS[@]}"
 }
 
 # make_variable NAME
