@@ -166,7 +166,9 @@ it. A list of paths holds at most 1024.
 
 *timeout*, *cpuTime*, *maxOutput* (none)
 	End the container after this much time, this much CPU time of all its
-	processes, or this much output. A Kubernetes pause container is exempt.
+	processes, or this much output. A flag can only lower them. A Kubernetes
+	pause container is exempt. Output to a terminal that an engine holds cannot
+	be counted, so *maxOutput* refuses *docker run -t*.
 
 *execTimeout* (none)
 	Ends each *exec*, and all that it started, after this long.
@@ -274,8 +276,7 @@ A stricter default, as _/etc/sbx/policies/sandbox.json_:
   "extends": "sandbox",
   "binds": { "readOnly": ["/srv/tasks"], "writable": ["/srv/results"] },
   "syscalls": { "remove": ["ptrace"] },
-  "timeout": "30s",
-  "maxOutput": "1m"
+  "timeout": "30s"
 }
 ```
 

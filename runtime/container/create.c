@@ -142,6 +142,8 @@ static int save_documents(struct job *job, struct error *err)
 	policy_write(policy, container->policy);
 	if (state_write(container, POLICY_FILE, policy, err) < 0)
 		return -1;
+	protections_mark_unenforced(job->arena, &job->confinement.protections,
+				    cgroup_unenforced(job->watch.cgroup));
 	return protections_save(container, &job->confinement.protections, err);
 }
 

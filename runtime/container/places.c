@@ -2,23 +2,17 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/text.h"
 #include "runtime/container/internal.h"
+#include "runtime/policy/facts.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* The kernel gives the first user namespace a fixed inode number. */
-#define FIRST_USER_NAMESPACE 0xeffffffdU
 
 bool runtime_detect_rootless(void)
 {
-	struct stat namespace;
-
-	return geteuid() != 0 ||
-	       (stat("/proc/self/ns/user", &namespace) == 0 && namespace.st_ino != FIRST_USER_NAMESPACE);
+	return !caller_is_host_root();
 }
 
 const char *runtime_default_root(struct arena *arena)

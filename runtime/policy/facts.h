@@ -29,4 +29,5 @@ struct host_facts {
 	struct host_files devices, read_only_sources, writable_sources; /* what the policy lists */
 };
 
+/* Root, and not only in a user namespace. */
 bool caller_is_host_root(void);

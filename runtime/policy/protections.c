@@ -22,6 +22,22 @@ void protections_put(struct arena *arena, struct protections *list, struct prote
 	VEC_PUSH(arena, list, protection);
 }
 
+void protections_mark_unenforced(struct arena *arena, struct protections *list, const struct strings *fields)
+{
+	static const struct pair limits[] = {
+		{ "memory", "linux.resources.memory.limit" },
+		{ "swap", "linux.resources.memory.swap" },
+		{ "cpus", "linux.resources.cpu.quota" },
+		{ "pids", "linux.resources.pids.limit" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(limits); i++)
+		if (strings_contain(fields, limits[i].value))
+			protections_put(arena, list,
+					(struct protection){ limits[i].key, "not enforced (--best-effort)",
+							     ORIGIN_FLAG });
+}
+
 void protections_write(struct json_writer *out, const char *key, const struct protections *list)
 {
 	json_open_array(out, key);

@@ -70,6 +70,15 @@ tighten_loose_config() {
 	assert_json '[.process.user.uid, .linux.resources.memory.limit]' '[10001,67108864]'
 }
 
+@test "a limit that best effort let go is not shown as in force" {
+	use_rootless
+	start_sandbox test --best-effort
+	run as_user sbx explain --json test
+	assert_protection memory flag 'not enforced (--best-effort)'
+	assert_protection pids flag 'not enforced (--best-effort)'
+	assert_protection user config 0:0
+}
+
 @test "the tightened config is a fixed point, and what it cannot carry is said" {
 	tighten_loose_config
 	run --separate-stderr sbx explain --config
