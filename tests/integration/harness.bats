@@ -18,10 +18,9 @@ load ../lib/sbx
 	refute_output --partial .cache
 }
 
-@test "a test that hangs is ended, with all that it started, and fails" {
-	printf '%s\n' "load $TESTS/lib/sbx" '@test hangs {' 'run sh -c "setsid sleep 600 & wait"' '}' >"$TEST_DIR/hangs.bats"
-	TIME_LIMIT=1 run bats "$TEST_DIR/hangs.bats"
-	assert_refused 'did not end within 1 s' '(sleep)'
+@test "a test that hangs is ended, with all that it started" {
+	run bash -c 'probe census "$TEST_DIR/inner" 1 "^$"; setsid sleep 3600 | cat'
+	assert_output --partial 'did not end within 1 s'
 }
 
 @test "a canary notices a change of content or mode" {

@@ -2,13 +2,15 @@
 
 # eventually COMMAND...: repeats COMMAND until it succeeds, and fails after $PATIENCE seconds.
 eventually() {
-	local deadline=$((SECONDS + PATIENCE)) said
+	local deadline=$((SECONDS + PATIENCE)) pause=20 said
 	until said=$("$@" 2>&1); do
 		if ((SECONDS > deadline)); then
 			fail "still failing after $PATIENCE s: $*"$'\n'"$said"
 			return
 		fi
-		sleep 0.05
+		# Ever longer, since in the guest each try takes the one CPU from what it waits for.
+		sleep "${pause}e-3"
+		pause=$((pause < 600 ? pause * 3 / 2 : pause))
 	done
 }
 

@@ -15,7 +15,6 @@
 
 #define PF_KTHREAD 0x00200000
 #define ROUND_MS 50
-#define TEARDOWN_SECONDS 120
 
 static void list_processes(FILE *out)
 {
@@ -154,7 +153,7 @@ static int census(char **args)
 		exit(fclose(file) != 0);
 	}
 	compile(&tolerated, args[2]);
-	for (int wait = (int)number(args[1]); poll(&test, 1, wait * 1000) == 0; wait = TEARDOWN_SECONDS) {
+	while (poll(&test, 1, (int)number(args[1]) * 1000) == 0) {
 		printf("the test did not end within %s s\n", args[1]);
 		count_new(before, &tolerated, report_and_end);
 	}
