@@ -175,15 +175,17 @@ static int guard_namespace(struct job *job, pid_t member, struct error *err)
 {
 	const struct net_rules *rules = &job->confinement.network;
 	bool may_get_interface = !job->create.starts_now || create_pauses_after_mounts(job->spec);
+	bool owned = namespace_is_new(job->spec, NS_NET) || job->confinement.holds_pod;
 
-	if (rules->mode == NET_ENGINE || job->watch.netns >= 0 || (job->guarded && !may_get_interface))
+	if (rules->mode == NET_ENGINE || job->watch.netns >= 0 ||
+	    (job->guarded && !(owned && may_get_interface)))
 		return 0;
 	job->watch.netns = process_open_entry(member, "ns/net", O_RDONLY, err);
 	if (job->watch.netns < 0)
 		return -1;
 	if (!job->guarded)
 		return net_guard_namespace(job->arena, rules, job->spec, job->watch.netns, err);
-	net_guard_silence(job->arena, rules, job->spec, job->watch.netns);
+	net_guard_silence(job->arena, rules, job->watch.netns);
 	return 0;
 }
 

@@ -54,14 +54,11 @@ int net_guard_namespace(struct arena *arena, const struct net_rules *rules, cons
 	return 0;
 }
 
-void net_guard_silence(struct arena *arena, const struct net_rules *rules, const struct spec *spec,
-		       int target)
+void net_guard_silence(struct arena *arena, const struct net_rules *rules, int target)
 {
-	const struct namespace_spec *namespace = &spec->namespaces[NS_NET];
 	struct error err;
 
-	if (rules->mode != NET_ENGINE && namespace->present && !namespace->path &&
-	    net_firewall_install(arena, rules, FIREWALL_INBOUND, target, &err) < 0)
+	if (net_firewall_install(arena, rules, FIREWALL_INBOUND, target, &err) < 0)
 		log_warning("network: the kernel will answer pings to this container: %s", err.message);
 }
 

@@ -26,11 +26,9 @@ MUST_CHECK int net_guard_namespace(struct arena *arena, const struct net_rules *
 
 /*
  * eBPF binds the container's sockets, but the kernel answers a ping or a closed port without one.
- * This stops that, in a namespace that is the container's alone. It is worth its time only where an
- * engine or a hook may add an interface.
+ * This stops that, and closes the whole namespace to all that the rules keep out.
  */
-void net_guard_silence(struct arena *arena, const struct net_rules *rules, const struct spec *spec,
-		       int target);
+void net_guard_silence(struct arena *arena, const struct net_rules *rules, int target);
 
 struct net_denial {
 	const char *destination; /* such as "192.0.2.1:443" */

@@ -16,6 +16,7 @@ struct confinement {
 	bool sandboxed;     /* anything but a plain OCI runtime */
 	bool init;
 	bool landlock;
+	bool holds_pod; /* a pause container: the namespaces that it joins were made for its pod */
 	struct seccomp_allowlist syscalls;
 	struct net_rules network;
 	struct bounds bounds, exec_bounds;

@@ -129,6 +129,7 @@ static void spare_pause_container(struct tightening *job)
 	struct bounds *own = &job->confinement->bounds;
 	struct opt_u64 *spared[] = { &own->timeout_ns, &own->cpu_time_ns, &own->output_bytes };
 
+	job->confinement->holds_pod = true;
 	for (size_t i = 0; i < ARRAY_LEN(spared); i++)
 		if (spared[i]->set) {
 			spared[i]->set = false;

@@ -45,6 +45,10 @@ run_and_report() {
 	assert_json '[.reason, .cpuSeconds >= 0.3]' '["cpu-time",true]'
 }
 
+@test "a variable sets a deadline where Docker has no annotations" {
+	run -124 docker run --rm --runtime=sbx --env SBX_TIMEOUT=200ms busybox sleep 3600
+}
+
 @test "a policy's deadline for exec ends that exec's tree and nothing else" {
 	write_policy "$DOCKER_DIR/policy.json" '{"execTimeout": "1s", "grace": "100ms"}'
 	docker run --detach --name box --runtime=sbx-custom busybox sleep 3600

@@ -38,6 +38,11 @@ start_box() {
 	NETNS=/proc/$(state_of "$id" pid)/ns/net
 }
 
+join_namespace() {
+	# shellcheck disable=SC2016 # jq's variable
+	config --arg path "$NETNS" '(.linux.namespaces[] | select(.type == "network")).path = $path'
+}
+
 inside() {
 	"${AS_OWNER[@]}" sbx exec box "$@"
 }
@@ -199,12 +204,23 @@ check_allowlist() {
 	plug_in
 	serve_world
 	OPTIONS=()
-	# shellcheck disable=SC2016 # jq's variable
-	config --arg path "$NETNS" '(.linux.namespaces[] | select(.type == "network")).path = $path'
+	join_namespace
 	start_box
 	serve_inside sidecar tcp 127.0.0.1 7000
 	expect_probes "connect tcp $WORLD4 7000: EPERM" -- inside
 	expect_probes "connect tcp $WORLD4 7000: ok" 'connect tcp 127.0.0.1 7000: ok' -- sbx exec pod
+	busybox ping -q -c 1 "$INSIDE4"
+}
+
+@test "a pause container closes the namespace that its engine made, to pings too" {
+	OPTIONS=(--policy networked)
+	start_box engine
+	plug_in
+	OPTIONS=()
+	join_namespace
+	config '.annotations["io.kubernetes.cri.container-type"] = "sandbox"'
+	start_box
+	assert_nothing_arrives
 }
 
 @test "the report counts every attempt and lists a bounded number of destinations" {
