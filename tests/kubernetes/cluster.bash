@@ -1,0 +1,146 @@
+# A cluster of one node, named guest, for a guest that is thrown away afterwards. Its network plugin is the
+# plain bridge, which ignores NetworkPolicy. The node gets sbx as any other would: from the DaemonSet.
+
+CONTRIB=$SOURCE/contrib/kubernetes
+ETC=/etc/kubernetes
+NODE_IP=10.99.0.1
+PATIENCE=400
+
+# api PATH [CURL_OPTION...]: under emulation, far quicker than starting kubectl.
+api() {
+	curl -sS --fail-with-body --cacert $ETC/cert.pem --cert $ETC/cert.pem --key $ETC/key.pem "${@:2}" \
+		"https://127.0.0.1:6443$1"
+}
+
+# poll COMMAND...: like `eventually`, but leaves the one emulated CPU to the cluster.
+poll() {
+	local deadline=$((SECONDS + PATIENCE)) said
+	until said=$("$@" 2>&1); do
+		((SECONDS < deadline)) || fail "still failing after $PATIENCE s: $*"$'\n'"$said" || return
+		sleep 2
+	done
+}
+
+# api_has PATH JQ_CONDITION
+api_has() {
+	api "$1" | jq -ec "if $2 then true else (.status // .), false end"
+}
+
+label_node() {
+	api /api/v1/nodes/guest -X PATCH -H 'Content-Type: application/merge-patch+json' -o /dev/null \
+		-d "{\"metadata\": {\"labels\": {\"$1\": $2}}}"
+}
+
+# One throwaway key is the authority, every server and the administrator.
+make_credentials() {
+	mkdir -p $ETC ~/.kube
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout $ETC/key.pem -out $ETC/cert.pem \
+		-subj /O=system:masters/CN=admin -addext "subjectAltName=IP:127.0.0.1,IP:$NODE_IP" 2>/dev/null
+	cat >~/.kube/config <<-END
+		current-context: test
+		contexts: [{name: test, context: {cluster: test, user: test}}]
+		clusters: [{name: test, cluster: {server: "https://127.0.0.1:6443", certificate-authority: $ETC/cert.pem}}]
+		users: [{name: test, user: {client-certificate: $ETC/cert.pem, client-key: $ETC/key.pem}}]
+	END
+}
+
+# Kubernetes takes no loopback address for its own.
+make_network() {
+	ip link add node0 up type dummy
+	ip address add $NODE_IP/32 dev node0
+	mkdir -p /etc/cni/net.d
+	jq -n '{cniVersion: "1.0.0", name: "pods", plugins: [{type: "bridge", isDefaultGateway: true,
+		ipam: {type: "host-local", subnet: "10.88.0.0/24"}}]}' >/etc/cni/net.d/pods.conflist
+}
+
+# make_images DIR
+make_images() {
+	local busybox=$FIXTURES/template/bundle/rootfs
+	"$CONTRIB/pack-image" localhost/pause:latest "$busybox" '{"User": "65535", "Cmd": ["/bin/probe", "pause"]}' \
+		>"$1/pause.tar"
+	"$CONTRIB/pack-image" localhost/busybox:latest "$busybox" '{"Env": ["PATH=/bin"]}' >"$1/busybox.tar"
+	"$CONTRIB/make-installer" "$SBX" >"$1/installer.tar"
+	cp "$PYTHON_IMAGE" "$1/python.tar"
+}
+
+# start_engine IMAGE...: sets ENGINE_SOCKET.
+start_engine() {
+	local image
+	cat >/etc/containerd/config.toml <<-END
+		version = 2
+		[plugins."io.containerd.grpc.v1.cri"]
+		sandbox_image = "localhost/pause:latest"
+		[plugins."io.containerd.grpc.v1.cri".cni]
+		bin_dir = "/usr/lib/cni"
+		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+		runtime_type = "io.containerd.runc.v2"
+		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+		SystemdCgroup = true
+	END
+	systemctl start containerd
+	for image; do ctr -n k8s.io images import "$image" >/dev/null; done
+	ENGINE_SOCKET=/run/containerd/containerd.sock
+}
+
+# start_service PROGRAM [ARG...]: its log is in the journal, under the program's name.
+start_service() {
+	systemd-run -q -u "$1" -p Restart=on-failure -E GOGC=400 "$KUBERNETES_BIN/$1" "${@:2}"
+}
+
+start_control_plane() {
+	local client=(--kubeconfig ~/.kube/config --leader-elect=false --secure-port 0)
+	start_service etcd --data-dir /run/etcd
+	# Only the node controller, which is not run, would lift a new node's taint.
+	start_service kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address $NODE_IP \
+		--service-cluster-ip-range 10.96.0.0/24 --disable-admission-plugins TaintNodesByCondition \
+		--tls-cert-file $ETC/cert.pem --tls-private-key-file $ETC/key.pem --client-ca-file $ETC/cert.pem \
+		--kubelet-client-certificate $ETC/cert.pem --kubelet-client-key $ETC/key.pem \
+		--kubelet-preferred-address-types InternalIP --service-account-issuer https://guest \
+		--service-account-key-file $ETC/cert.pem --service-account-signing-key-file $ETC/key.pem
+	poll api /readyz
+	start_service kube-scheduler "${client[@]}"
+	start_service kube-controller-manager "${client[@]}" --controllers daemonset,serviceaccount,root-ca-cert-publisher
+}
+
+start_kubelet() {
+	cat >$ETC/kubelet.yaml <<-END
+		apiVersion: kubelet.config.k8s.io/v1beta1
+		kind: KubeletConfiguration
+		containerRuntimeEndpoint: unix://$ENGINE_SOCKET
+		cgroupDriver: systemd
+		authentication: {webhook: {enabled: false}, x509: {clientCAFile: $ETC/cert.pem}}
+		authorization: {mode: AlwaysAllow}
+		tlsCertFile: $ETC/cert.pem
+		tlsPrivateKeyFile: $ETC/key.pem
+		makeIPTablesUtilChains: false
+		resolvConf: ""
+	END
+	start_service kubelet --config $ETC/kubelet.yaml --kubeconfig ~/.kube/config --node-ip $NODE_IP
+	poll api_has /api/v1/nodes/guest 'any(.status.conditions[]; .type == "Ready" and .status == "True")'
+}
+
+# apply FILE...
+apply() {
+	kubectl apply --validate=false "${@/#/--filename=}" >/dev/null
+}
+
+installer_is_ready() {
+	api_has /apis/apps/v1/namespaces/kube-system/daemonsets/sbx-installer '.status.numberReady == 1' ||
+		{ api /api/v1/namespaces/kube-system/pods | jq '.items[].status' && false; }
+}
+
+start_cluster() {
+	requires guest systemd
+	[[ -n ${KUBERNETES_BIN:-} ]] || skip 'needs micromamba, to install Kubernetes'
+	export PATH=$PATH:$KUBERNETES_BIN BATS_TEST_TIMEOUT=$((2 * PATIENCE))
+	make_credentials
+	make_network
+	make_images "$BATS_FILE_TMPDIR"
+	start_engine "$BATS_FILE_TMPDIR"/*.tar
+	start_control_plane
+	start_kubelet
+	apply "$CONTRIB"/{installer,runtime-classes}.yaml
+	label_node sbx/install '"true"'
+	poll installer_is_ready
+	label_node sbx/ready '"true"'
+}
