@@ -91,7 +91,7 @@ start_control_plane() {
 	local client=(--kubeconfig ~/.kube/config --leader-elect=false --secure-port 0)
 	start_service etcd --data-dir /run/etcd
 	# Only the node controller, which is not run, would lift a new node's taint.
-	start_service kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address $NODE_IP \
+	start_service kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address $NODE_IP --allow-privileged \
 		--service-cluster-ip-range 10.96.0.0/24 --disable-admission-plugins TaintNodesByCondition \
 		--tls-cert-file $ETC/cert.pem --tls-private-key-file $ETC/key.pem --client-ca-file $ETC/cert.pem \
 		--kubelet-client-certificate $ETC/cert.pem --kubelet-client-key $ETC/key.pem \
