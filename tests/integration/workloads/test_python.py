@@ -30,7 +30,8 @@ def test_multiprocessing(method):
 def test_shared_memory():
     first = multiprocessing.shared_memory.SharedMemory(create=True, size=1)
     first.buf[0] = 42
-    assert multiprocessing.shared_memory.SharedMemory(first.name).buf[0] == 42
+    second = multiprocessing.shared_memory.SharedMemory(first.name)
+    assert second.buf[0] == 42
     first.unlink()
 
 
