@@ -1,15 +1,15 @@
-# A cluster of one node, named guest, for a guest that is thrown away afterwards. Its network plugin is the
-# plain bridge, which ignores NetworkPolicy. The node gets sbx as any other would: from the DaemonSet.
+# Makes the guest the one node of the cluster that `around` started. Its network plugin is the plain bridge,
+# which ignores NetworkPolicy. It gets sbx as any node would: from the DaemonSet.
 
 CONTRIB=$SOURCE/contrib/kubernetes
 ETC=/etc/kubernetes
-NODE_IP=10.99.0.1
+NODE_IP=10.99.0.2
 PATIENCE=400
 
 # api PATH [CURL_OPTION...]: under emulation, far quicker than starting kubectl.
 api() {
 	curl -sS --fail-with-body --cacert $ETC/cert.pem --cert $ETC/cert.pem --key $ETC/key.pem "${@:2}" \
-		"https://127.0.0.1:6443$1"
+		"https://10.99.0.1:6443$1"
 }
 
 # poll COMMAND...: like `eventually`, but leaves the one emulated CPU to the cluster.
@@ -31,23 +31,11 @@ label_node() {
 		-d "{\"metadata\": {\"labels\": {\"$1\": $2}}}"
 }
 
-# One throwaway key is the authority, every server and the administrator.
-make_credentials() {
-	mkdir -p $ETC ~/.kube
-	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout $ETC/key.pem -out $ETC/cert.pem \
-		-subj /O=system:masters/CN=admin -addext "subjectAltName=IP:127.0.0.1,IP:$NODE_IP" 2>/dev/null
-	cat >~/.kube/config <<-END
-		current-context: test
-		contexts: [{name: test, context: {cluster: test, user: test}}]
-		clusters: [{name: test, cluster: {server: "https://127.0.0.1:6443", certificate-authority: $ETC/cert.pem}}]
-		users: [{name: test, user: {client-certificate: $ETC/cert.pem, client-key: $ETC/key.pem}}]
-	END
-}
-
-# Kubernetes takes no loopback address for its own.
 make_network() {
-	ip link add node0 up type dummy
-	ip address add $NODE_IP/32 dev node0
+	local link
+	link=$(basename /sys/bus/virtio/drivers/virtio_net/*/net/*)
+	ip link set "$link" up
+	ip address add $NODE_IP/24 dev "$link"
 	mkdir -p /etc/cni/net.d
 	jq -n '{cniVersion: "1.0.0", name: "pods", plugins: [{type: "bridge", isDefaultGateway: true,
 		ipam: {type: "host-local", subnet: "10.88.0.0/24"}}]}' >/etc/cni/net.d/pods.conflist
@@ -82,26 +70,6 @@ start_engine() {
 	ENGINE_SOCKET=/run/containerd/containerd.sock
 }
 
-# start_service PROGRAM [ARG...]: its log is in the journal, under the program's name.
-start_service() {
-	systemd-run -q -u "$1" -p Restart=on-failure -E GOGC=400 "$KUBERNETES_BIN/$1" "${@:2}"
-}
-
-start_control_plane() {
-	local client=(--kubeconfig ~/.kube/config --leader-elect=false --secure-port 0)
-	start_service etcd --data-dir /run/etcd
-	# Only the node controller, which is not run, would lift a new node's taint.
-	start_service kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address $NODE_IP --allow-privileged \
-		--service-cluster-ip-range 10.96.0.0/24 --disable-admission-plugins TaintNodesByCondition \
-		--tls-cert-file $ETC/cert.pem --tls-private-key-file $ETC/key.pem --client-ca-file $ETC/cert.pem \
-		--kubelet-client-certificate $ETC/cert.pem --kubelet-client-key $ETC/key.pem \
-		--kubelet-preferred-address-types InternalIP --service-account-issuer https://guest \
-		--service-account-key-file $ETC/cert.pem --service-account-signing-key-file $ETC/key.pem
-	poll api /readyz
-	start_service kube-scheduler "${client[@]}"
-	start_service kube-controller-manager "${client[@]}" --controllers daemonset,serviceaccount,root-ca-cert-publisher
-}
-
 start_kubelet() {
 	cat >$ETC/kubelet.yaml <<-END
 		apiVersion: kubelet.config.k8s.io/v1beta1
@@ -115,7 +83,8 @@ start_kubelet() {
 		makeIPTablesUtilChains: false
 		resolvConf: ""
 	END
-	start_service kubelet --config $ETC/kubelet.yaml --kubeconfig ~/.kube/config --node-ip $NODE_IP
+	systemd-run -q -u kubelet -E GOGC=400 "$KUBERNETES_BIN/kubelet" --config $ETC/kubelet.yaml \
+		--kubeconfig "$KUBECONFIG" --node-ip $NODE_IP
 	poll api_has /api/v1/nodes/guest 'any(.status.conditions[]; .type == "Ready" and .status == "True")'
 }
 
@@ -132,12 +101,11 @@ installer_is_ready() {
 start_cluster() {
 	requires guest systemd
 	[[ -n ${KUBERNETES_BIN:-} ]] || skip 'needs micromamba, to install Kubernetes'
-	export PATH=$PATH:$KUBERNETES_BIN BATS_TEST_TIMEOUT=$((2 * PATIENCE))
-	make_credentials
+	export PATH=$PATH:$KUBERNETES_BIN KUBECONFIG=$ETC/config BATS_TEST_TIMEOUT=$((2 * PATIENCE))
+	cp -r "$BUILD/cluster" $ETC
 	make_network
 	make_images "$BATS_FILE_TMPDIR"
 	start_engine "$BATS_FILE_TMPDIR"/*.tar
-	start_control_plane
 	start_kubelet
 	apply "$CONTRIB"/{installer,runtime-classes}.yaml
 	label_node sbx/install '"true"'

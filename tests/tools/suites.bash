@@ -57,16 +57,18 @@ on_host() {
 	return $status
 }
 
-# in_guest MODE FILE|DIR... [BATS_OPTION...]: one boot for all the files.
+# in_guest MODE FILE|DIR... [BATS_OPTION...]: one boot for all the files. If their directory has an
+# `around`, that gets the guest's command line, to run beside whatever it starts on the host.
 in_guest() {
-	local mode=$1 shares=()
+	local mode=$1 shares=() around=()
 	if [[ $HOSTTYPE != x86_64 ]]; then
 		echo "ok 1 $2 in the guest # skip needs arch:x86_64"
 		return
 	fi
 	gather "${@:2}"
 	[[ $BUILD == "$SOURCE"/* ]] || shares=(--share "$BUILD")
-	tests/guest/run --mode "$mode" "${shares[@]}" env "${variables[@]}" tests/tools/with-fixtures \
+	[[ ! -x ${files[0]%/*}/around ]] || around=(env "${variables[@]}" "${files[0]%/*}/around")
+	"${around[@]}" tests/guest/run --mode "$mode" "${shares[@]}" env "${variables[@]}" tests/tools/with-fixtures \
 		bats "${BATS_OPTIONS[@]}" "${options[@]}" "${files[@]}"
 }
 
