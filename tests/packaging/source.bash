@@ -1,7 +1,7 @@
 # A git repository of the working tree, for tests that build sbx as its users do.
 
 # Building takes longer than anything that PATIENCE is meant for.
-export BATS_TEST_TIMEOUT=900
+TIME_LIMIT=900
 
 setup_file() {
 	requires command:git
