@@ -124,7 +124,9 @@ static int explain(int result, sd_bus_error *error, struct error *err)
 {
 	if (result >= 0)
 		return 0;
-	if (error->message)
+	if (text_equal(error->name, SERVICE ".UnitExists"))
+		error_set(err, EEXIST, "systemd has a unit of that name");
+	else if (error->message)
 		error_set(err, 0, "systemd: %s", error->message);
 	else
 		error_set(err, -result, "call systemd");

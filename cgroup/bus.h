@@ -18,7 +18,7 @@ void bus_close(struct bus *bus);
 /* The manager's own cgroup, below which its slices lie. */
 MUST_CHECK int bus_manager_cgroup(struct bus *bus, struct arena *arena, const char **path, struct error *err);
 
-/* These two return when the job has ended. */
+/* These two return when the job has ended. A name that is taken fails with the code EEXIST. */
 MUST_CHECK int bus_start_unit(struct bus *bus, const char *unit, const struct properties *properties,
 			      struct error *err);
 MUST_CHECK int bus_stop_unit(struct bus *bus, const char *unit, struct error *err);

@@ -2,7 +2,7 @@
  * A container's cgroup, whatever the host mounts (v2, v1 or hybrid) and whoever manages it
  * (sbx or systemd). Creation is split so that the parent can work while the child starts:
  *
- *	locate, record, prepare, (clone), complete, (child: join), restrict_devices
+ *	locate, record, prepare, (clone), complete, (child: join), compile_devices, restrict_devices
  */
 #pragma once
 
@@ -66,9 +66,13 @@ MUST_CHECK int cgroup_adopt(struct cgroup *cgroup, pid_t child, struct error *er
  * the child inherited at the clone, and works from any mount namespace.
  */
 MUST_CHECK int cgroup_join(struct cgroup *cgroup, struct error *err);
-/* Later rules win; what no rule allows is denied. The caller adds the standard devices. */
-MUST_CHECK int cgroup_restrict_devices(struct cgroup *cgroup, const struct device_rules *rules,
-				       struct error *err);
+/*
+ * Later rules win; what no rule allows is denied. The caller adds the standard devices. Compiling is the
+ * slow half and changes nothing, so it can overlap the child's mounts, which the rules would hinder.
+ */
+MUST_CHECK int cgroup_compile_devices(struct cgroup *cgroup, const struct device_rules *rules,
+				      struct error *err);
+MUST_CHECK int cgroup_restrict_devices(struct cgroup *cgroup, struct error *err);
 
 /*
  * systemd removes a scope, and its figures with it, as soon as it is empty. This moves the process that
@@ -86,6 +90,12 @@ int cgroup_unified_fd(struct cgroup *cgroup);
  */
 MUST_CHECK int cgroup_child(struct cgroup *parent, const char *name, bool create, struct cgroup **child,
 			    struct error *err);
+
+/*
+ * A v2 cgroup that hands controllers down, as when systemd runs in the container, can take no process.
+ * For such a one this names the cgroup below it that member is in, and otherwise gives NULL.
+ */
+const char *cgroup_joinable_leaf(struct cgroup *cgroup, pid_t member);
 
 /* Closes every descriptor. Later calls reopen what they need, so a forked watcher can go on using it. */
 void cgroup_close(struct cgroup *cgroup);

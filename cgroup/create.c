@@ -6,6 +6,8 @@
 #include "runtime/base/file.h"
 #include "runtime/base/text.h"
 
+#include <fcntl.h>
+
 int cgroup_prepare(struct cgroup *cgroup, struct error *err)
 {
 	struct hierarchy *unified = hierarchy_with(cgroup, CONTROLLER_NONE);
@@ -149,4 +151,19 @@ int cgroup_child(struct cgroup *parent, const char *name, bool create, struct cg
 	}
 	*child = made;
 	return 0;
+}
+
+const char *cgroup_joinable_leaf(struct cgroup *cgroup, pid_t member)
+{
+	struct cgroup_text content;
+
+	if (cgroup->version != CGROUP_V2 ||
+	    !cgroup_read(cgroup_unified_fd(cgroup), "cgroup.subtree_control", &content) ||
+	    controllers_parse(content.text) == 0 ||
+	    !cgroup_read(AT_FDCWD, arena_printf(cgroup->arena, "/proc/%d/cgroup", member), &content))
+		return NULL;
+
+	const char *prefix = arena_printf(cgroup->arena, "0::%s/", cgroup->hierarchies.at->path);
+	struct strings lines = text_split(cgroup->arena, content.text, "\n");
+	return lines.len > 0 ? text_after(lines.at[lines.len - 1], prefix) : NULL;
 }

@@ -24,41 +24,52 @@ static int write_list(struct cgroup *cgroup, struct hierarchy *hierarchy, const 
 	return 0;
 }
 
-static int attach_program(struct cgroup *cgroup, struct hierarchy *unified, const struct device_rules *rules,
-			  struct error *err)
+static int compile(struct cgroup *cgroup, const struct device_rules *rules, struct error *err)
 {
+	bool has_v1 = cgroup->version == CGROUP_V1 && hierarchy_with(cgroup, CONTROLLER_DEVICES);
+
+	if (has_v1 && device_list(cgroup->arena, rules, &cgroup->device_writes, err) == 0)
+		return 0;
+	if (!hierarchy_with(cgroup, CONTROLLER_NONE))
+		return has_v1 ? -1
+			      : FAIL_CODE(err, EPERM, "the container has no cgroup that controls devices");
+
 	struct bpf_code code = device_program(cgroup->arena, rules);
-	AUTO_CLOSE int program =
+	cgroup->device_program =
 		bpf_load("sbx_devices", BPF_PROG_TYPE_CGROUP_DEVICE, BPF_CGROUP_DEVICE, &code, err);
-
-	if (program < 0 || hierarchy_open(cgroup, unified, err) < 0)
-		return -1;
-	return bpf_attach(unified->dir, program, BPF_CGROUP_DEVICE, err);
+	return cgroup->device_program;
 }
 
-static int impose(struct cgroup *cgroup, const struct device_rules *rules, struct error *err)
+static int impose(struct cgroup *cgroup, struct error *err)
 {
-	struct hierarchy *v1 =
-		cgroup->version == CGROUP_V1 ? hierarchy_with(cgroup, CONTROLLER_DEVICES) : NULL;
-	struct hierarchy *unified = hierarchy_with(cgroup, CONTROLLER_NONE);
-	struct pairs writes;
+	AUTO_CLOSE int program = take_fd(&cgroup->device_program);
 
-	if (v1 && device_list(cgroup->arena, rules, &writes, err) == 0)
-		return write_list(cgroup, v1, &writes, err);
-	if (unified)
-		return attach_program(cgroup, unified, rules, err);
-	return v1 ? -1 : FAIL_CODE(err, EPERM, "the container has no cgroup that controls devices");
+	if (program < 0)
+		return write_list(cgroup, hierarchy_with(cgroup, CONTROLLER_DEVICES), &cgroup->device_writes,
+				  err);
+
+	int dir = hierarchy_open(cgroup, hierarchy_with(cgroup, CONTROLLER_NONE), err);
+	return dir < 0 ? -1 : bpf_attach(dir, program, BPF_CGROUP_DEVICE, err);
 }
 
-int cgroup_restrict_devices(struct cgroup *cgroup, const struct device_rules *rules, struct error *err)
+/* Only the host's root may filter devices. Another user can neither make one nor open more than before. */
+static int judge_failure(struct cgroup *cgroup, struct error *err)
 {
-	if (!cgroup_present(cgroup) && (cgroup->rootless || cgroup->best_effort || cgroup->disabled))
+	cgroup->devices_waived = cgroup->rootless && (err->code == EPERM || err->code == EACCES);
+	return cgroup->devices_waived ? 0 : FAIL_WITHIN(err, "linux.resources.devices");
+}
+
+int cgroup_compile_devices(struct cgroup *cgroup, const struct device_rules *rules, struct error *err)
+{
+	cgroup->devices_waived = !cgroup_present(cgroup) && (cgroup->best_effort || cgroup->disabled);
+	return cgroup->devices_waived || compile(cgroup, rules, err) >= 0 ? 0 : judge_failure(cgroup, err);
+}
+
+int cgroup_restrict_devices(struct cgroup *cgroup, struct error *err)
+{
+	if (cgroup->devices_waived)
 		return 0;
-	if (impose(cgroup, rules, err) == 0)
-		return 0;
-	/* Only the host's root may filter devices. Another user can neither make one nor open more than
-	 * before. */
-	if (cgroup->rootless && (err->code == EPERM || err->code == EACCES))
-		return 0;
-	return FAIL_WITHIN(err, "linux.resources.devices");
+	if (cgroup->device_program < 0 && cgroup->device_writes.len == 0)
+		return FAIL(err, "the device rules have not been compiled");
+	return impose(cgroup, err) == 0 ? 0 : judge_failure(cgroup, err);
 }

@@ -18,7 +18,7 @@ struct cgroup *cgroup_new(struct arena *arena)
 {
 	struct cgroup *cgroup = ARENA_NEW(arena, struct cgroup);
 
-	*cgroup = (struct cgroup){ .arena = arena, .version = CGROUP_V2, .mount = -1 };
+	*cgroup = (struct cgroup){ .arena = arena, .version = CGROUP_V2, .mount = -1, .device_program = -1 };
 	return cgroup;
 }
 
@@ -32,6 +32,7 @@ void cgroup_close(struct cgroup *cgroup)
 	EACH(hierarchy, cgroup->hierarchies)
 		close_fd(&hierarchy->dir);
 	close_fd(&cgroup->mount);
+	close_fd(&cgroup->device_program);
 }
 
 int cgroup_mount_fd(struct cgroup *cgroup, struct error *err)

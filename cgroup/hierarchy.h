@@ -42,6 +42,11 @@ struct cgroup {
 	struct settings settings;
 	struct strings unenforced;
 	struct scope *scope;
+
+	/* The compiled device rules: one of these. */
+	struct pairs device_writes;
+	int device_program;
+	bool devices_waived;
 };
 
 struct cgroup *cgroup_new(struct arena *arena);

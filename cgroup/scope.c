@@ -8,8 +8,11 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define KEEPER_LEAF "watcher"
+#define MAX_TRIES 500
+#define RETRY_MICROSECONDS 10000
 
 struct scope {
 	struct properties properties;
@@ -71,16 +74,30 @@ static const char *scope_path(const struct cgroup *cgroup)
 	return cgroup_path_parent(cgroup->arena, cgroup->hierarchies.at->path);
 }
 
+/* The scope of an earlier container keeps its name until systemd notices that it is empty. */
+static int start_when_free(struct cgroup *cgroup, struct bus *bus, struct error *err)
+{
+	const char *events =
+		hierarchy_locate(cgroup, cgroup->hierarchies.at, scope_path(cgroup), "cgroup.events");
+
+	for (int tries = 1; bus_start_unit(bus, cgroup->unit, &cgroup->scope->properties, err) < 0; tries++) {
+		if (err->code != EEXIST || tries == MAX_TRIES ||
+		    cgroup_number(cgroup->mount, events, "populated").value)
+			return -1;
+		usleep(RETRY_MICROSECONDS);
+	}
+	return 0;
+}
+
 int scope_start(struct cgroup *cgroup, pid_t child, struct error *err)
 {
-	struct properties *list = &cgroup->scope->properties;
 	struct property pids = { "PIDs", { .type = "au", .items = { 0 } } };
 	AUTO_BUS struct bus bus = { 0 };
 
 	VEC_PUSH(cgroup->arena, &pids.value.items,
 		 (struct variant){ .type = "u", .number = (uint64_t)child });
-	VEC_PUSH(cgroup->arena, list, pids);
-	if (bus_open(&bus, cgroup->user_bus, err) < 0 || bus_start_unit(&bus, cgroup->unit, list, err) < 0)
+	VEC_PUSH(cgroup->arena, &cgroup->scope->properties, pids);
+	if (bus_open(&bus, cgroup->user_bus, err) < 0 || start_when_free(cgroup, &bus, err) < 0)
 		return FAIL_WITHIN(err, "start %s", cgroup->unit);
 	return 0;
 }

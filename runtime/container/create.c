@@ -106,11 +106,18 @@ static int complete_cgroup(struct job *job, struct error *err)
 	return 0;
 }
 
-static int restrict_devices(struct job *job, struct error *err)
+static int compile_devices(struct job *job, struct error *err)
 {
 	struct device_rules rules = plan_device_rules(job->arena, job->spec);
 
-	return cgroup_restrict_devices(job->watch.cgroup, &rules, err);
+	return cgroup_compile_devices(job->watch.cgroup, &rules, err);
+}
+
+/* After the mounts, which may need a device that the workload must not have. Hooks may then amend the rules.
+ */
+static int restrict_devices(struct job *job, struct error *err)
+{
+	return create_pauses_after_mounts(job->spec) ? 0 : cgroup_restrict_devices(job->watch.cgroup, err);
 }
 
 static int join_rdt(struct job *job, struct error *err)
@@ -196,7 +203,8 @@ static int run_runtime_hooks(struct job *job, struct error *err)
 
 	if (!create_pauses_after_mounts(job->spec))
 		return 0;
-	if (job_await(job, MESSAGE_MOUNTED, &mounted, err) < 0 || guard_namespace(job, job->child, err) < 0)
+	if (job_await(job, MESSAGE_MOUNTED, &mounted, err) < 0 ||
+	    cgroup_restrict_devices(job->watch.cgroup, err) < 0 || guard_namespace(job, job->child, err) < 0)
 		return -1;
 	if ((job->spec->net_devices.len > 0 && net_devices_move(job->arena, job->spec, pidfd, err) < 0) ||
 	    hooks_run(job->container, HOOK_PRESTART, job->child, pidfd, err) < 0 ||
@@ -260,15 +268,16 @@ static const struct step create_steps[] = {
 	{ "clone", clone_child },
 	{ "id-maps", map_ids },
 	{ "cgroup", complete_cgroup }, /* after the clone, as a pids limit may be 1 */
-	{ "devices", restrict_devices },
 	{ "rdt", join_rdt },
 	{ "go", send_go }, /* the child now mounts, while the parent goes on */
 	{ "save-config", save_documents },
 	{ "save-state", save_record }, /* before the hooks, which may ask for the state */
 	{ "give-streams", step_give_streams },
+	{ "compile-devices", compile_devices },
 	{ "guard-cgroup", guard_cgroup },
 	{ "runtime-hooks", run_runtime_hooks },
 	{ "await-ready", step_await_ready },
+	{ "devices", restrict_devices },
 	{ "guard-network", guard_network },
 	{ "schedule", step_schedule },
 	{ "scratch", hold_scratch_mounts },

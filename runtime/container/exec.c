@@ -117,6 +117,8 @@ static int choose_cgroup(struct job *job, struct error *err)
 
 	if (container_cgroup(job->container, &cgroup, err) < 0)
 		return -1;
+	if (!job->exec.cgroup)
+		named = cgroup_joinable_leaf(cgroup, job->container->record.first.pid);
 	if (named && cgroup_child(cgroup, named, false, &cgroup, err) < 0)
 		return FAIL_WITHIN(err, "--cgroup");
 	if (!job->watched) {

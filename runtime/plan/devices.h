@@ -4,7 +4,7 @@
 #include "runtime/plan/mounts.h"
 #include "runtime/plan/path_set.h"
 
-/* For cgroup_restrict_devices: the config's rules, then what every container is allowed. */
+/* For cgroup_compile_devices: the config's rules, then what every container is allowed. */
 struct device_rules plan_device_rules(struct arena *arena, const struct spec *spec);
 
 /* The devices that every container has. NULL after the last. */

@@ -136,7 +136,8 @@ check_devices() {
 		{allow: false, type: "c", major: 60, minor: 1, access: "w"}]' 'ENXIO ENXIO' 'ENXIO EPERM' 'EPERM EPERM'
 }
 
-@test "a device can be taken out of an allowed range" {
+@test "a device can be taken out of an allowed range, also in a container with hooks" {
+	config_hook createRuntime true
 	check_devices '[{allow: false}, {allow: true, type: "c", major: 60, access: "rw"},
 		{allow: false, type: "c", major: 60, minor: 1, access: "r"}]' 'ENXIO ENXIO' 'EPERM ENXIO' 'EPERM EPERM'
 	check_devices '[{allow: true}, {allow: false, type: "c", major: 61, access: "w"}]' \
@@ -245,6 +246,18 @@ check_devices() {
 	assert_json length 2
 	sbx-oci delete --force boxnamed
 	[[ ! -e $dir ]]
+}
+
+@test "v2: exec follows the first process where the container has divided its cgroup" {
+	local dir
+	requires cgroup-v2:memory
+	start_oci box
+	dir=$(cgroup_of box)
+	mkdir "$dir/init.scope"
+	state_of box pid >"$dir/init.scope/cgroup.procs"
+	echo +memory >"$dir/cgroup.subtree_control"
+	run sbx-oci exec box cat /proc/self/cgroup
+	assert_output --regexp '/init.scope$'
 }
 
 @test "v1 alone, with no v2 hierarchy, freezes, kills and measures" {
