@@ -35,6 +35,7 @@ include contrib/local.mk
 include docs/local.mk
 include tests/probe/local.mk
 include tests/faults/local.mk
+include tests/bench/local.mk
 
 if HAVE_CHECK
 check_PROGRAMS += tests/unit/run

@@ -20,3 +20,4 @@ libsbx_a_SOURCES += runtime/plan/handoff.c
 libsbx_a_SOURCES += runtime/plan/handoff.h
 libsbx_a_SOURCES += runtime/plan/route.c
 libsbx_a_SOURCES += runtime/plan/route.h
+unit_sources += tests/unit/plan_process.c

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "cgroup/net_rules.h"
+#include "runtime/base/bounds.h"
 #include "runtime/policy/protections.h"
 #include "seccomp/profile.h"
-
-/* Limits that are kept from outside the container. */
-struct bounds {
-	struct opt_u64 timeout_ns, cpu_time_ns, output_bytes;
-	struct opt_u64 grace_ns; /* from SIGTERM to SIGKILL; one second when not set */
-};
 
 struct confinement {
 	const char *policy; /* its name, for reports */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cgroup/cgroup.h"
-#include "runtime/policy/confinement.h"
+#include "runtime/base/bounds.h"
 #include "runtime/watch/tally.h"
 
 /* A descriptor that is absent is -1. */

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -74,7 +75,24 @@ static int spin(char **args)
 	return 0;
 }
 
+/* The kernel answers for a filter that looks at no argument without running it, so both kinds are timed. */
+static int time_syscalls(char **args)
+{
+	const long calls[][2] = { { SYS_getppid, 0 }, { SYS_personality, 0xffffffff } };
+	long long count = number(args[0]);
+
+	for (size_t i = 0; i < LENGTH(calls); i++) {
+		clock_t began = clock();
+
+		for (long long made = 0; made < count; made++)
+			must(syscall(calls[i][0], calls[i][1]), "syscall");
+		printf("%.1f\n", (double)(clock() - began) * (1e9 / CLOCKS_PER_SEC) / (double)count);
+	}
+	return 0;
+}
+
 const struct command load_commands[] = {
+	{ "time-syscalls", "COUNT", 1, time_syscalls, "prints the nanoseconds of getppid, then of personality" },
 	{ "hog", "SIZE [hold]", 1, hog, "touches SIZE bytes of memory, prints ok, and may keep them" },
 	{ "fork-flood", "COUNT", 1, fork_flood, "forks sleepers; prints how many, then ok or errno's name" },
 	{ "fd-flood", "COUNT", 1, fd_flood, "opens descriptors; prints how many, then ok or errno's name" },

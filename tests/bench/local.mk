@@ -1,0 +1,12 @@
+EXTRA_PROGRAMS = tests/bench/floor tests/bench/dump-filter
+CLEANFILES += $(EXTRA_PROGRAMS)
+tests_bench_floor_SOURCES = tests/bench/floor.c
+tests_bench_floor_LDFLAGS = -static
+tests_bench_dump_filter_SOURCES = tests/bench/dump_filter.c
+tests_bench_dump_filter_LDADD = $(sbx_LDADD)
+
+.PHONY: bench
+bench: all
+	$(MAKE) $(EXTRA_PROGRAMS) tests/probe/probe
+	$(srcdir)/contrib/install-deps bench
+	$(srcdir)/tests/enclose python3 -B $(srcdir)/tests/bench/main.py --build . $(BENCH)

@@ -1,0 +1,51 @@
+"""Measures sbx beside other runtimes. Run it as root, on an idle machine, through `make bench [BENCH='OPTION...']`."""
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+import costs
+import engine
+import growth
+import starts
+from lab import Lab, output_of
+
+SCENARIOS = {
+    "run": starts.run,
+    "v2": starts.run_on_v2,
+    "lifecycle": starts.lifecycle,
+    "exec": starts.enter,
+    "burst": starts.burst,
+    "first-run": starts.first_run,
+    "memory": costs.peak_memory,
+    "smallest-limit": costs.smallest_limit,
+    "syscalls": costs.system_calls,
+    "deadlines": costs.deadlines,
+    "growth": growth.configs,
+    "docker": engine.docker_run,
+    "crowd": growth.crowd,  # last, as the kernel takes a while to free a thousand containers
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True)
+    parser.add_argument("--rounds", type=int, default=50)
+    parser.add_argument("--only", choices=SCENARIOS, action="append")
+    parser.add_argument("--peers", help="the directory of crun and runc, if they are not those on PATH")
+    options = parser.parse_args()
+
+    build = options.build.resolve()
+    binaries = {name: build / name for name in ("sbx-oci", "sbx")}
+    for peer in "crun", "runc":
+        if found := shutil.which(peer, path=options.peers):
+            binaries[peer] = Path(found)
+            print(output_of(found, "--version").splitlines()[0])
+    with tempfile.TemporaryDirectory() as work:
+        lab = Lab(build, Path(work), binaries, options.rounds)
+        for name in options.only or SCENARIOS:
+            SCENARIOS[name](lab)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""How long it takes to start something."""
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from lab import Action, Lab, Runtime, call, serial, show
+
+BURST = 40
+
+
+def floor(lab: Lab, bundle: Path) -> Action:
+    compiled = lab.work / "filter"
+    compiled.write_bytes(subprocess.check_output([lab.build / "tests/bench/dump-filter", bundle / "config.json"]))
+    return partial(call, lab.build / "tests/bench/floor", lab.rootfs, compiled)
+
+
+def runs(lab: Lab, bundle: Path) -> dict[str, Action]:
+    return {name: partial(runtime.run, bundle) for name, runtime in lab.runtimes.items()}
+
+
+def run(lab: Lab) -> None:
+    bundle = lab.bundle("/bin/true")
+    bubblewrap = ["bwrap", "--unshare-all", "--ro-bind", str(lab.rootfs), "/", "--proc", "/proc", "--dev", "/dev"]
+    show("run, ms", lab.medians({
+        "floor": floor(lab, bundle),
+        **runs(lab, bundle),
+        "sbx-do": partial(lab.runtimes["sbx"].call, "do", "true"),
+        "bwrap": partial(call, *bubblewrap, "/bin/true"),
+    }))
+
+
+def run_on_v2(lab: Lab) -> None:
+    """On a hybrid host the controllers stay with v1, so this goes without limits, and without the sandbox."""
+    if not Path("/sys/fs/cgroup/unified").exists():
+        return
+    call("mount", "--bind", "/sys/fs/cgroup/unified", "/sys/fs/cgroup")
+    lab.has_limits = False
+    try:
+        bundle = lab.bundle("/bin/true")
+        actions = {name: action for name, action in runs(lab, bundle).items() if name != "sbx" and works(action)}
+        show("run on cgroup v2 with no controllers, ms", lab.medians({"floor": floor(lab, bundle), **actions}))
+    finally:
+        lab.has_limits = True
+        call("umount", "/sys/fs/cgroup")
+
+
+def works(action: Action) -> bool:
+    try:
+        action()
+    except subprocess.CalledProcessError:
+        return False
+    return True
+
+
+def first_run(lab: Lab) -> None:
+    def forget() -> None:
+        for runtime in lab.runtimes.values():
+            shutil.rmtree(runtime.root, ignore_errors=True)
+
+    show("first run, nothing cached, ms", lab.medians(runs(lab, lab.bundle("/bin/true")), lab.rounds // 2 + 1, forget))
+
+
+def lifecycle(lab: Lab) -> None:
+    bundle = lab.bundle("/bin/true")
+
+    def cycle(runtime: Runtime) -> None:
+        name = f"b{next(serial)}"
+        runtime.call("create", "--bundle", bundle, name)
+        runtime.call("start", name)
+        runtime.call("delete", "--force", name)
+
+    show("create + start + delete, ms", lab.medians({name: partial(cycle, r) for name, r in lab.runtimes.items()}))
+
+
+def enter(lab: Lab) -> None:
+    bundle = lab.bundle("/bin/sleep", "3600")
+    with ExitStack() as stack:
+        show("exec, ms", lab.medians({
+            name: partial(runtime.call, "exec", stack.enter_context(runtime.live(bundle)), "/bin/true")
+            for name, runtime in lab.runtimes.items()}))
+
+
+def burst(lab: Lab) -> None:
+    bundle = lab.bundle("/bin/true")
+
+    def many(runtime: Runtime) -> None:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(runtime.run, [bundle] * BURST))
+
+    whole = lab.medians({name: partial(many, runtime) for name, runtime in lab.runtimes.items()}, 5)
+    show(f"burst of {BURST}, 4 at a time, ms each", {name: ms / BURST for name, ms in whole.items()})
