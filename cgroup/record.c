@@ -63,8 +63,9 @@ int record_parse(struct cgroup *cgroup, const char *text, size_t length, struct 
 	    json_u64(json_get(root, "version"), UINT64_MAX, &version, err) < 0)
 		return -1;
 	if (version > RECORD_VERSION)
-		return FAIL_CODE(err, EPROTONOSUPPORT, "format %" PRIu64 " is from a newer sbx; this one reads format %d", version,
-			    RECORD_VERSION);
+		return FAIL_CODE(err, EPROTONOSUPPORT,
+				 "format %" PRIu64 " is from a newer sbx; this one reads format %d", version,
+				 RECORD_VERSION);
 
 	const struct json *list = json_get(root, "hierarchies");
 	if (json_string(json_get(root, "claim"), &cgroup->token, err) < 0 ||

@@ -33,3 +33,4 @@ libsbx_a_SOURCES += runtime/base/vec.h
 unit_sources += tests/unit/base_json.c
 unit_sources += tests/unit/base_text.c
 unit_sources += tests/unit/base_units.c
+libsbx_a_SOURCES += runtime/base/bounds.h

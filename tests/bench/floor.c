@@ -1,7 +1,7 @@
 /*
  * usage: floor ROOTFS FILTER
- * The bare system calls that running hardened.json takes: no parsing, no state, no checks, and a filter that is
- * compiled already. It is a yardstick, and unsafe on any root but the benchmark's.
+ * The bare system calls that running hardened.json takes: no parsing, no state, no checks, and a filter that
+ * is compiled already. It is a yardstick, and unsafe on any root but the benchmark's.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -45,15 +45,17 @@ static const struct {
 	const char *path;
 	unsigned major, minor;
 } devices[] = {
-	{ "dev/null", 1, 3 },	{ "dev/zero", 1, 5 },	 { "dev/full", 1, 7 },
+	{ "dev/null", 1, 3 },   { "dev/zero", 1, 5 },    { "dev/full", 1, 7 },
 	{ "dev/random", 1, 8 }, { "dev/urandom", 1, 9 }, { "dev/tty", 5, 0 },
 };
 
 static const struct {
 	const char *controller, *file, *value;
 } v1_limits[] = {
-	{ "memory", "memory.limit_in_bytes", "536870912" }, { "cpu", "cpu.cfs_quota_us", "100000" },
-	{ "pids", "pids.max", "256" }, { "devices", "devices.deny", "a" },
+	{ "memory", "memory.limit_in_bytes", "536870912" },
+	{ "cpu", "cpu.cfs_quota_us", "100000" },
+	{ "pids", "pids.max", "256" },
+	{ "devices", "devices.deny", "a" },
 };
 
 static const char *const controllers[] = { "cpu", "cpuacct", "memory", "devices", "freezer", "pids" };
@@ -61,8 +63,10 @@ static const char *const allowed[] = { "c *:* m",   "c 1:3 rwm", "c 1:5 rwm", "c
 				       "c 1:9 rwm", "c 5:0 rwm", "c 5:2 rwm", "c 136:* rwm" };
 static const char *const links[] = { "dev/fd", "dev/stdin", "dev/stdout", "dev/stderr", "dev/ptmx" };
 static const char *const readonly[] = { "proc/bus", "proc/fs", "proc/irq", "proc/sys", "proc/sysrq-trigger" };
-static const char *const masked[] = { "proc/asound",	 "proc/acpi",	     "proc/kcore",	 "proc/keys", "proc/latency_stats",
-				      "proc/timer_list", "proc/timer_stats", "proc/sched_debug", "proc/scsi", "sys/firmware" };
+static const char *const masked[] = { "proc/asound",      "proc/acpi",          "proc/kcore",
+				      "proc/keys",        "proc/latency_stats", "proc/timer_list",
+				      "proc/timer_stats", "proc/sched_debug",   "proc/scsi",
+				      "sys/firmware" };
 
 static pid_t own_pid;
 

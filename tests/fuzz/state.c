@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (json_parse(&arena, (const char *)data, size, &root, &err) == 0 &&
 	    state_parse_record(&arena, root, &record, &err) == 0 &&
-	    !(record.first.pid > 0 && record.workload.pid > 0 && record.bundle && record.rootfs && record.created))
+	    !(record.first.pid > 0 && record.workload.pid > 0 && record.bundle && record.rootfs &&
+	      record.created))
 		abort();
 	return 0;
 }

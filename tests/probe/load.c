@@ -92,7 +92,8 @@ static int time_syscalls(char **args)
 }
 
 const struct command load_commands[] = {
-	{ "time-syscalls", "COUNT", 1, time_syscalls, "prints the nanoseconds of getppid, then of personality" },
+	{ "time-syscalls", "COUNT", 1, time_syscalls,
+	  "prints the nanoseconds of getppid, then of personality" },
 	{ "hog", "SIZE [hold]", 1, hog, "touches SIZE bytes of memory, prints ok, and may keep them" },
 	{ "fork-flood", "COUNT", 1, fork_flood, "forks sleepers; prints how many, then ok or errno's name" },
 	{ "fd-flood", "COUNT", 1, fd_flood, "opens descriptors; prints how many, then ok or errno's name" },

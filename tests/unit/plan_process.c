@@ -33,7 +33,9 @@ TEST_EACH(home_is_that_of_the_first_line_with_the_id, homes, row)
 
 TEST(only_capabilities_that_the_kernel_would_accept_are_granted)
 {
-	const struct capability_sets asked = { .bounding = 0xf, .effective = 0x6, .permitted = 0xb, .inheritable = 0x1, .ambient = 0x3 };
+	const struct capability_sets asked = {
+		.bounding = 0xf, .effective = 0x6, .permitted = 0xb, .inheritable = 0x1, .ambient = 0x3
+	};
 	struct capability_sets granted;
 
 	ck_assert_uint_eq(capabilities_grant(&asked, 0x7, &granted), 0xe);
