@@ -27,7 +27,7 @@
 
 /* Loops with item pointing to each element in turn. */
 #define EACH(item, vec)                                                                                      \
-	for (__typeof__(&*(vec).at) item = (vec).at; (item) && (item) < (vec).at + (vec).len; (item)++)
+	for (__typeof__ (&*(vec).at)(item) = (vec).at; (item) && (item) < (vec).at + (vec).len; (item)++)
 
 struct strings {
 	VEC_MEMBERS(const char *);

@@ -1,7 +1,7 @@
 /* Runs one command in a fresh sandbox, with no bundle. */
 #include "runtime/base/fd.h"
 #include "runtime/base/text.h"
-#include "runtime/base/units.h"
+#include "runtime/cli/do_flags.h"
 #include "runtime/cli/do_output.h"
 #include "runtime/cli/do_view.h"
 #include "runtime/cli/output.h"
@@ -16,69 +16,6 @@
 #define EXIT_SBX_FAILED 125
 #define DEFAULT_OUTPUT_SIZE (UINT64_C(64) << 20)
 
-struct settings {
-	const char *rootfs, *out, *gateway;
-	struct strings inputs, read_only, env;
-	struct opt_u64 memory, millicpus, pids, workspace_size, out_size;
-};
-
-static int parse_variable(struct arena *arena, const char *text, void *field, struct error *err)
-{
-	if (!strchr(text, '=')) {
-		const char *value = getenv(text);
-
-		if (!value)
-			return FAIL(err, "%.80s is not set here; give NAME=VALUE", text);
-		text = arena_printf(arena, "%s=%s", text, value);
-	}
-	return flag_text_list(arena, text, field, err);
-}
-
-static int parse_millicpus(struct arena *arena, const char *text, void *field, struct error *err)
-{
-	struct opt_u64 *millicpus = field;
-
-	(void)arena;
-	millicpus->set = true;
-	return parse_cpus(text, &millicpus->value, err);
-}
-
-static int parse_pids(struct arena *arena, const char *text, void *field, struct error *err)
-{
-	struct opt_u64 *pids = field;
-
-	(void)arena;
-	pids->set = true;
-	if (parse_count(text, &pids->value, err) < 0)
-		return -1;
-	return pids->value > 0 ? 0 : FAIL(err, "must be more than zero");
-}
-
-static const struct flag flags[] = {
-	{ "in", 0, "PATH", "show a file or directory, read-only, as " DO_INPUT_DIR "/NAME; may be repeated",
-	  INTO(struct settings, inputs) },
-	{ "out", 0, "DIR", "copy what the program leaves in " DO_OUTPUT_DIR " to this directory",
-	  INTO(struct settings, out) },
-	{ "out-size", 0, "SIZE", "how much " DO_OUTPUT_DIR " holds (default: 64m)",
-	  INTO_WITH(struct settings, out_size, flag_size) },
-	{ "ro", 0, "SRC[:DST]", "add a toolchain or a virtualenv, read-only; may be repeated",
-	  INTO(struct settings, read_only) },
-	{ "rootfs", 0, "DIR", "use this root, read-only, and not the host's system software",
-	  INTO(struct settings, rootfs) },
-	{ "env", 'e', "NAME[=VALUE]", "set a variable, or pass the caller's on; may be repeated",
-	  INTO_WITH(struct settings, env, parse_variable) },
-	{ "gateway", 0, "HOST:PORT|PATH", "make this one TCP service or Unix socket appear on the loopback",
-	  INTO(struct settings, gateway) },
-	{ "memory", 'm', "SIZE", "limit memory, files in the workspace included",
-	  INTO_WITH(struct settings, memory, flag_size) },
-	{ "cpus", 0, "N", "limit CPU use, such as 0.5 or 2",
-	  INTO_WITH(struct settings, millicpus, parse_millicpus) },
-	{ "pids", 0, "N", "limit processes and threads", INTO_WITH(struct settings, pids, parse_pids) },
-	{ "workspace-size", 0, "SIZE", "how much the workspace holds",
-	  INTO_WITH(struct settings, workspace_size, flag_size) },
-	{ 0 },
-};
-
 static int resize_workspace(struct policy *policy, struct opt_u64 size, struct error *err)
 {
 	EACH(tmpfs, policy->tmpfs)
@@ -89,7 +26,8 @@ static int resize_workspace(struct policy *policy, struct opt_u64 size, struct e
 	return FAIL(err, "--workspace-size: the policy \"%s\" makes no workspace", policy->name);
 }
 
-static int survey(struct arena *arena, const struct settings *settings, struct view *view, struct error *err)
+static int survey(struct arena *arena, const struct do_settings *settings, struct view *view,
+		  struct error *err)
 {
 	if (view_add_root(arena, settings->rootfs, view, err) < 0)
 		return settings->rootfs ? FAIL_WITHIN(err, "--rootfs") : -1;
@@ -111,15 +49,28 @@ static const char *terminal_type(void)
 	return text_empty(type) ? "xterm" : type;
 }
 
-static uint64_t output_size(const struct settings *settings)
+static uint64_t output_size(const struct do_settings *settings)
 {
 	return settings->out_size.set ? settings->out_size.value : DEFAULT_OUTPUT_SIZE;
+}
+
+static int check_channels(const struct call *call, struct gateway *gateway, struct error *err)
+{
+	const struct do_settings *settings = call->settings;
+
+	if (settings->out_size.set && !settings->out)
+		return FAIL(err, "--out-size needs --out");
+	if (settings->out && output_check(call->arena, settings->out, err) < 0)
+		return FAIL_WITHIN(err, "--out");
+	if (settings->gateway && gateway_resolve(call->arena, settings->gateway, gateway, err) < 0)
+		return FAIL_WITHIN(err, "--gateway");
+	return 0;
 }
 
 static int prepare(const struct call *call, const struct gateway *gateway, struct create_request *creation,
 		   struct error *err)
 {
-	const struct settings *settings = call->settings;
+	const struct do_settings *settings = call->settings;
 	const struct ids caller = { geteuid(), getegid() };
 	struct policy *policy;
 
@@ -169,7 +120,7 @@ static int start_gateway(struct arena *arena, struct container *container, struc
 static int run_sandbox(const struct call *call, const struct create_request *creation,
 		       struct gateway *gateway, int *output, struct verdict *verdict, struct error *err)
 {
-	const struct settings *settings = call->settings;
+	const struct do_settings *settings = call->settings;
 	AUTO_CONTAINER struct container *container = NULL;
 	struct error late = { 0 };
 
@@ -185,9 +136,19 @@ static int run_sandbox(const struct call *call, const struct create_request *cre
 	return failed ? -1 : 0;
 }
 
+static int fail_to_prepare(const struct call *call, const struct create_request *creation,
+			   const struct error *cause)
+{
+	struct error late = { 0 };
+
+	if (container_report_refusal(call->arena, creation, cause->message, &late) < 0)
+		log_warning("%s", late.message);
+	return -1;
+}
+
 static int run_do(const struct call *call, struct error *err)
 {
-	const struct settings *settings = call->settings;
+	const struct do_settings *settings = call->settings;
 	struct create_request creation = {
 		.id = container_random_id(call->arena),
 		.bundle = "/",
@@ -200,14 +161,8 @@ static int run_do(const struct call *call, struct error *err)
 	AUTO_CLOSE int output = -1;
 
 	creation.launch.foreground = true;
-	if (settings->out_size.set && !settings->out)
-		return FAIL(err, "--out-size needs --out");
-	if (settings->out && output_check(call->arena, settings->out, err) < 0)
-		return FAIL_WITHIN(err, "--out");
-	if (settings->gateway && gateway_resolve(call->arena, settings->gateway, &gateway, err) < 0)
-		return FAIL_WITHIN(err, "--gateway");
-	if (prepare(call, &gateway, &creation, err) < 0)
-		return -1;
+	if (check_channels(call, &gateway, err) < 0 || prepare(call, &gateway, &creation, err) < 0)
+		return fail_to_prepare(call, &creation, err);
 
 	int result = run_sandbox(call, &creation, &gateway, &output, &verdict, err);
 	if (settings->gateway)
@@ -232,8 +187,8 @@ const struct command do_command = {
 	.examples = "echo 'print(6*7)' | sbx do python3 -\n"
 		    "sbx do --timeout 10s --in main.py --out results python3 /work-input/main.py\n"
 		    "sbx do --ro .venv --gateway 127.0.0.1:8000 \"$PWD/.venv/bin/python\" -m agent\n",
-	.flags = flags,
-	.settings_size = sizeof(struct settings),
+	.flags = do_flags,
+	.settings_size = sizeof(struct do_settings),
 	.shared_flags = { bounds_flags },
 	.flag_order = FLAGS_FIRST,
 	.min_operands = 1,

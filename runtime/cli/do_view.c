@@ -168,5 +168,7 @@ int view_add_read_only(struct arena *arena, const char *text, struct view *view,
 	const char *destination = path_clean(arena, colon ? colon + 1 : source);
 	if (text_equal(destination, "/"))
 		return FAIL(err, "cannot replace the root; that is what --rootfs does");
+	if (path_within(destination, DO_OUTPUT_DIR))
+		return FAIL(err, DO_OUTPUT_DIR " is kept for --out");
 	return add_named(arena, source, destination, view, err);
 }

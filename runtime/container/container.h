@@ -66,6 +66,10 @@ MUST_CHECK int container_create(const struct runtime *runtime, const struct crea
 				struct container **container, struct error *err);
 MUST_CHECK int container_start(struct container *container, struct error *err);
 
+/* For a request that failed before container_create, so that no earlier run's report stays in its file. */
+MUST_CHECK int container_report_refusal(struct arena *arena, const struct create_request *request,
+					const char *cause, struct error *err);
+
 /* For a foreground container: relays signals and streams until it ends. */
 MUST_CHECK int container_wait(struct container *container, struct verdict *verdict, struct error *err);
 

@@ -9,6 +9,7 @@
 #include "runtime/plan/grants.h"
 #include "runtime/plan/handoff.h"
 #include "runtime/watch/audit.h"
+#include "runtime/watch/report.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -18,6 +19,37 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+static int open_report(const char *path, struct error *err)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC, 0644);
+
+	return fd < 0 ? FAIL_ERRNO(err, "--report %s", path) : fd;
+}
+
+int container_report_refusal(struct arena *arena, const struct create_request *request, const char *cause,
+			     struct error *err)
+{
+	const char *path = request->launch.report_file;
+	struct report report = {
+		.id = request->id,
+		.policy = request->policy ? policy_name(request->policy) : NULL,
+		.tally = ARENA_NEW(arena, struct tally),
+		.error = cause,
+		.status = -1,
+	};
+
+	if (text_empty(path))
+		return 0;
+
+	AUTO_CLOSE int fd = open_report(path, err);
+	if (fd < 0)
+		return -1;
+	report_judge(&report);
+
+	struct bytes text = report_text(arena, &report);
+	return write_all(fd, text.data, text.length) < 0 ? FAIL_ERRNO(err, "--report %s", path) : 0;
+}
+
 /* Opened first, so that a bad path costs no run, and a workload that can write there cannot redirect it. */
 int step_open_report(struct job *job, struct error *err)
 {
@@ -25,9 +57,8 @@ int step_open_report(struct job *job, struct error *err)
 
 	if (text_empty(path))
 		return 0;
-	job->watch.report_fd =
-		open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC, 0644);
-	return job->watch.report_fd < 0 ? FAIL_ERRNO(err, "--report %s", path) : 0;
+	job->watch.report_fd = open_report(path, err);
+	return job->watch.report_fd < 0 ? -1 : 0;
 }
 
 static int check_terminal(const struct job *job, struct error *err)

@@ -81,7 +81,14 @@ refuses() {
 	refuses '--pids' --pids 0
 	refuses '--gateway' --gateway 127.0.0.1:0
 	refuses 'did you mean' --memroy 1g
+	refuses '/out is kept for --out' --out new --ro rootfs:/out
 	assert [ ! -e new ]
+}
+
+@test "a refusal replaces the report of an earlier run" {
+	sbx 'do' --report report.json true
+	refuses 'no such file' --report report.json --in missing
+	assert_json '[.reason, .exitCode, (.error | startswith("--in"))]' '["setup-failed",null,true]' "$(<report.json)"
 }
 
 @test "what follows the command is the command's" {
