@@ -2,6 +2,9 @@
 
 load ../lib/sbx
 
+# It compiles everything.
+BATS_TEST_TIMEOUT=1200
+
 @test "contrib/quickstart builds a fresh copy of the sources and runs the tour" {
 	requires command:git "path:$SOURCE/.git"
 	mkdir "$TEST_DIR/copy"
