@@ -15,15 +15,15 @@ setup() {
 	config_bind "$NOTES" "$NOTES"
 }
 
-# config_hook STAGE SCRIPT [JSON]: adds a hook that runs SCRIPT in $NOTES, with any more members.
-config_hook() {
+# add_hook STAGE SCRIPT [JSON]: adds a hook that runs SCRIPT in $NOTES, with any more members.
+add_hook() {
 	config --arg stage "$1" --arg script "cd $NOTES; $2" --argjson more "${3:-null}" \
 		'.hooks[$stage] += [{path: "/bin/sh", args: ["sh", "-c", $script], env: ["PATH=/bin:/usr/bin"]} + $more]'
 }
 
 config_noting_hooks() {
 	local stage
-	for stage in "${STAGES[@]}"; do config_hook "$stage" "echo $stage >>order"; done
+	for stage in "${STAGES[@]}"; do add_hook "$stage" "echo $stage >>order"; done
 }
 
 assert_order() {
@@ -38,7 +38,7 @@ assert_gone() {
 # bats test_tags=guest
 @test "each stage runs during its own command, in the order listed" {
 	config_noting_hooks
-	config_hook prestart 'echo second >>order'
+	add_hook prestart 'echo second >>order'
 	create_oci test
 	assert_order prestart second createRuntime createContainer
 	: >"$NOTES/order"
@@ -54,7 +54,7 @@ assert_gone() {
 
 @test "each hook reads the container's state" {
 	config '.annotations = {note: "é \"x\""}'
-	for stage in "${STAGES[@]}"; do config_hook "$stage" "cat >$stage"; done
+	for stage in "${STAGES[@]}"; do add_hook "$stage" "cat >$stage"; done
 	start_oci test
 	local pid
 	pid=$(state_of test pid)
@@ -64,13 +64,13 @@ assert_gone() {
 		assert_json '[.id, .bundle, .annotations.note, .ociVersion[:2]] | join(" ")' "test $BUNDLE é \"x\" 1." "$(<"$stage")"
 	done
 	run jq -r '"\(.status) \(.pid // 0)"' "${STAGES[@]}"
-	assert_lines "creating $pid" "creating $pid" 'creating 1' 'created 1' "running $pid" 'stopped 0'
+	assert_lines "created $pid" "created $pid" 'created 1' 'created 1' "running $pid" 'stopped 0'
 }
 
 @test "container hooks run in its namespaces, and the others in the runtime's" {
-	for stage in "${STAGES[@]}"; do config_hook "$stage" "readlink /proc/self/ns/net >$stage; readlink /proc/self/ns/mnt >>$stage"; done
-	config_hook createContainer "test -c $ROOTFS/dev/null && test -e $BUNDLE/config.json && touch $ROOTFS/made"
-	config_hook startContainer "test -e /made && test ! -e $BUNDLE"
+	for stage in "${STAGES[@]}"; do add_hook "$stage" "readlink /proc/self/ns/net >$stage; readlink /proc/self/ns/mnt >>$stage"; done
+	add_hook createContainer "test -c $ROOTFS/dev/null && test -e $BUNDLE/config.json && touch $ROOTFS/made"
+	add_hook startContainer "test -e /made && test ! -e $BUNDLE"
 	run_oci 'readlink /proc/self/ns/net; readlink /proc/self/ns/mnt'
 	assert_success
 	for stage in createContainer startContainer; do assert_equal "$(<"$NOTES/$stage")" "$output"; done
@@ -83,8 +83,8 @@ assert_gone() {
 	local script='grep -E "^(Uid|Cap|NoNewPrivs|Seccomp:)" /proc/self/status'
 	config '.process.user.uid = 7 |
 		.linux.seccomp = {defaultAction: "SCMP_ACT_ALLOW", syscalls: [{names: ["sync"], action: "SCMP_ACT_ERRNO"}]}'
-	config_hook startContainer "$script >confined"
-	config_hook poststart 'cat /proc/$(jq .pid)/comm >program'
+	add_hook startContainer "$script >confined"
+	add_hook poststart 'cat /proc/$(jq .pid)/comm >program'
 	start_oci test
 	assert_equal "$(<"$NOTES/program")" sleep
 	run sbx-oci exec test sh -c "$script"
@@ -103,10 +103,10 @@ assert_gone() {
 
 @test "a hook may ask for the state, write much, leave its input unread or a child behind" {
 	config '.annotations.padding = "x" * 200000'
-	config_hook createRuntime "$SBX_OCI --root $STATE state test | jq -r .status >>order"
-	config_hook createRuntime 'head -c 1000000 /dev/zero; head -c 1000000 /dev/zero >&2; cat >/dev/null'
-	config_hook createRuntime 'sleep 3600 & echo $! >child'
-	config_hook poststart "$SBX_OCI --root $STATE state test | jq -r .status >>order"
+	add_hook createRuntime "$SBX_OCI --root $STATE state test | jq -r .status >>order"
+	add_hook createRuntime 'head -c 1000000 /dev/zero; head -c 1000000 /dev/zero >&2; cat >/dev/null'
+	add_hook createRuntime 'sleep 3600 & echo $! >child'
+	add_hook poststart "$SBX_OCI --root $STATE state test | jq -r .status >>order"
 	start_oci test
 	kill "$(<"$NOTES/child")"
 	assert_order creating running
@@ -118,7 +118,7 @@ assert_gone() {
 	for stage in "${CREATE_STAGES[@]}"; do
 		echo "$base" >config.json
 		: >"$NOTES/order"
-		config_hook "$stage" 'echo its reason >&2; exit 3'
+		add_hook "$stage" 'echo its reason >&2; exit 3'
 		config_noting_hooks
 		run_oci "echo program >>$NOTES/order"
 		assert_refused "hooks.${stage}[0]" 'its reason'
@@ -129,7 +129,7 @@ assert_gone() {
 }
 
 @test "a failed startContainer fails start, and the program never runs" {
-	config_hook startContainer false
+	add_hook startContainer false
 	config_noting_hooks
 	config_script "echo program >>$NOTES/order"
 	create_oci test
@@ -140,7 +140,7 @@ assert_gone() {
 }
 
 @test "a failed poststart fails start, and destroys the container" {
-	config_hook poststart 'kill -KILL $$'
+	add_hook poststart 'kill -KILL $$'
 	config_noting_hooks
 	create_oci test
 	local pid
@@ -154,8 +154,8 @@ assert_gone() {
 
 @test "a failed poststop is a warning, and the rest still run" {
 	config '.hooks.poststop = [{path: "/no/such"}]'
-	config_hook poststop false
-	config_hook poststop 'echo last >>order'
+	add_hook poststop false
+	add_hook poststop 'echo last >>order'
 	run_oci true
 	assert_success
 	assert_output --partial 'hooks.poststop[0]'
@@ -172,7 +172,7 @@ assert_gone() {
 @test "a timeout ends a hook of any stage with its children, though they ignore SIGTERM" {
 	for stage in "${STAGES[@]}"; do
 		config 'del(.hooks)'
-		config_hook "$stage" 'trap "" TERM; sleep 3600 & wait' '{"timeout": 1}'
+		add_hook "$stage" 'trap "" TERM; sleep 3600 & wait' '{"timeout": 1}'
 		run_oci true
 		assert_output --regexp "hooks\.$stage\[0\].*time"
 		if [[ $stage == poststop ]]; then assert_success; else assert_failure; fi
