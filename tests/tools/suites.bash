@@ -1,25 +1,31 @@
 # The suites, and how each one runs. A suite is a command that prints TAP.
 
-# Tier "quick" is what `tests/run` runs, "all" what `tests/run all` runs, and "both" is in each. Suites start in
-# this order, two at a time, so the long ones come first.
-SUITES='
-# name            tier   minutes  command
-guest-integration all    40       in_guest quick tests/integration
-engines           all    30       in_guest systemd tests/engines
-kubernetes        all    20       in_guest systemd tests/kubernetes
-guest             quick  9        in_guest quick tests/integration --filter-tags guest
-integration       both   9        on_host tests/integration
-systemd           all    20       in_guest systemd tests/systemd
-sanitizers        all    20       with_sanitizers
-stress            all    20       on_host tests/stress
-guest-stress      all    20       in_guest quick tests/stress --filter-tags guest
-packaging         all    20       on_host tests/packaging
-docker            both   9        on_host tests/docker
-selinux           all    15       in_guest selinux tests/selinux
-conformance       all    15       tests/conformance/run
-fuzz              all    15       tests/fuzz/run
-unit              both   5        unit_tests
-'
+# A test costs ten times as much in the emulated guest, so that repeats first what cgroup v2 bears on.
+CGROUP_CORE=(tests/integration/{cgroup,deadline,devices,do,events,exec,lifecycle,network,rootless,sandbox,update}.bats)
+CGROUP_MORE=(tests/integration/{damage,doctor,init,invariants-process,namespaces}.bats)
+
+# Tier "quick" is what `tests/run` runs, "all" what `tests/run all` runs, "both" is in each, and "named" runs only
+# when asked for. Suites start in this order, two at a time, so the long ones come first.
+SUITES="
+# name          tier   minutes  command
+guest-untagged  all    30       in_guest quick ${CGROUP_CORE[*]} ${CGROUP_MORE[*]} --filter-tags !guest
+engines         all    30       in_guest systemd tests/engines
+guest-tagged    all    25       in_guest quick tests/integration --filter-tags guest
+kubernetes      all    20       in_guest systemd tests/kubernetes
+guest           quick  15       in_guest quick ${CGROUP_CORE[*]} --filter-tags guest
+sanitizers      all    25       with_sanitizers
+integration     both   15       on_host tests/integration
+systemd         all    20       in_guest systemd tests/systemd
+stress          all    20       on_host tests/stress
+guest-stress    all    20       in_guest quick tests/stress --filter-tags guest
+packaging       all    20       on_host tests/packaging
+docker          both   15       on_host tests/docker
+selinux         all    15       in_guest selinux tests/selinux
+fuzz            all    15       tests/fuzz/run
+conformance     all    15       tests/conformance/run
+unit            both   5        unit_tests
+guest-full      named  120      in_guest quick tests/integration
+"
 
 suite_rows() {
 	grep '^[a-z]' <<<"$SUITES"
