@@ -55,8 +55,13 @@ static int context_set(struct context *context, const char *key, const char *val
 		if (!(value = shorten(context, value)))
 			return FAIL_ERRNO(err, "option %s", key);
 	}
-	if (sys_fsconfig(context->fd, value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, key, value) < 0)
-		return context_fail(context, "option", key, err);
+	if (sys_fsconfig(context->fd, value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, key, value) < 0) {
+		context_fail(context, "option", key, err);
+		/* SELinux logs no reason, and the config has this option under another name. */
+		return value && text_equal(key, "context")
+			       ? FAIL_WITHIN(err, "linux.mountLabel \"%s\"", value)
+			       : -1;
+	}
 	return 0;
 }
 
