@@ -38,6 +38,7 @@ use_driver() {
 	assert_equal "$(docker info --format '{{.CgroupDriver}}')" "$1"
 }
 
+# Emulation is slow, so each runtime gets the whole set under one driver, and the lifecycle under the other.
 check_commands() {
 	check_lifecycle "$1"
 	check_streams "$1"
@@ -49,8 +50,8 @@ journal_has() {
 	journalctl --output cat "CONTAINER_NAME=$1" | grep -x "$2"
 }
 
-@test "systemd driver, sbx-oci: Docker's commands work" {
-	check_commands sbx-oci
+@test "systemd driver, sbx-oci: a running container obeys Docker's commands" {
+	check_lifecycle sbx-oci
 }
 
 @test "systemd driver, sbx: Docker's commands work" {
@@ -87,6 +88,6 @@ journal_has() {
 	check_commands sbx-oci
 }
 
-@test "cgroupfs driver, sbx: Docker's commands work" {
-	check_commands sbx
+@test "cgroupfs driver, sbx: a running container obeys Docker's commands" {
+	check_lifecycle sbx
 }
