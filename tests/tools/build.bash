@@ -15,9 +15,9 @@ build_with() {
 	make_quietly -j"${JOBS:-1}" tests/probe/probe tests/faults/sbx "${TARGETS[@]}"
 }
 
-# make_variable NAME
+# make_variable NAME: make may first say that it is remaking the Makefile.
 make_variable() {
-	make -s -C "$BUILD" --eval "print-variable: ; @echo \$($1)" print-variable
+	make -s -C "$BUILD" --eval "print-variable: ; @echo \$($1)" print-variable | tail -n 1
 }
 
 # What a file needs to compile from $SOURCE.
