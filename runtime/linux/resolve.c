@@ -2,11 +2,11 @@
 
 #include "runtime/base/fd.h"
 #include "runtime/base/path.h"
-#include "runtime/base/text.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,7 +41,7 @@ int open_beneath(int dir, const char *path, int flags)
 /* Every descriptor that this file hands out comes from here, so its path is known exactly. */
 static int open_exact(int root, const char *path)
 {
-	return open_how(root, text_empty(path) ? "/" : path, O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
+	return open_how(root, path[0] ? path : "/", O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
 }
 
 static int walk_directory(const struct walk *walk)

@@ -13,9 +13,9 @@ load ../lib/sbx
 	printf '\\u0000x' >nul
 	head -c 2000000 /dev/zero | tr '\0' x >huge
 	assert [ "$(wc -l <marked)" -gt 30 ]
-	while read -r field marked; do
+	while read -r field text; do
 		for tail in nul huge; do
-			cat <(echo -n "${marked%@*}") $tail <(echo "${marked#*@}") >config.json
+			cat <(echo -n "${text%@*}") $tail <(echo "${text#*@}") >config.json
 			run_oci </dev/null
 			assert_refused "${field%.kernel.shmmni}"
 			assert [ ${#output} -lt 2000 ]
