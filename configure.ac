@@ -5,6 +5,8 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl Every start copies and maps the whole program, and little of its time goes to computing. So small is fast.
+: ${CFLAGS="-g -Os"}
 AC_PROG_CC
 AC_PROG_RANLIB
 AM_PROG_AR
@@ -33,6 +35,12 @@ AC_DEFUN([SBX_TRY_FLAG], [
 	AC_LINK_IFELSE([AC_LANG_SOURCE([int main(void) { return 0; }])], [$1="$$1 $2" taken=yes], [taken=no])
 	AC_MSG_RESULT([$taken])
 	CFLAGS=$saved_CFLAGS])
+
+dnl Debuggers still get the unwind tables from -g.
+SBX_TRY_FLAG([SIZE_CFLAGS], [-fno-asynchronous-unwind-tables])
+SBX_TRY_FLAG([SIZE_LDFLAGS], [[-Wl,-z,pack-relative-relocs]])
+AC_SUBST([SIZE_CFLAGS])
+AC_SUBST([SIZE_LDFLAGS])
 
 AC_ARG_ENABLE([hardening], [AS_HELP_STRING([--disable-hardening], [add no hardening flags to the compiler's own])])
 AS_IF([test "$enable_hardening" != no], [

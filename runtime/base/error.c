@@ -29,7 +29,8 @@ void error_set(struct error *err, int code, const char *format, ...)
 	if (code != 0) {
 		size_t cause = append(err, strlen(err->message), ": ");
 
-		append(err, cause, strerror(code));
+		/* Not strerror, which looks for translations. */
+		append(err, cause, strerrordesc_np(code) ? strerrordesc_np(code) : "unknown error");
 		/* Engines choose exit codes by matching Go's lower-case wording. */
 		err->message[cause] = (char)tolower((unsigned char)err->message[cause]);
 	}

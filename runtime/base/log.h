@@ -15,7 +15,7 @@ struct log_settings {
 	bool debug;
 };
 
-void log_configure(const struct log_settings *settings);
+void log_configure(const struct log_settings *chosen);
 bool log_debugging(void);
 
 /*

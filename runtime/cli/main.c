@@ -49,7 +49,8 @@ static int dispatch(struct call *call, char **argv, struct error *err)
 
 int main(int argc, char **argv)
 {
-	AUTO_ARENA struct arena arena = { 0 };
+	/* Never freed: exiting does that faster. */
+	static struct arena arena;
 	struct error err = { 0 };
 	struct call call;
 

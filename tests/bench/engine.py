@@ -31,6 +31,7 @@ def docker_run(lab: Lab) -> None:
             time.sleep(0.2)
         call("tar", "-C", lab.rootfs, "-cf", home / "root.tar", ".")
         call("docker", "import", home / "root.tar", "bench")
+        docker = partial(call, "docker", "run", "--rm", "--network", "none")
         show("docker run --rm --network none, ms", lab.medians({
-            name: partial(call, "docker", "run", "--rm", "--network", "none", f"--runtime=bench-{name}", "bench", "true")
+            name: partial(docker, f"--runtime=bench-{name}", "bench", "true")
             for name in lab.runtimes}, lab.rounds // 3 + 1), 0)

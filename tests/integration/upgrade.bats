@@ -65,7 +65,7 @@ adopt_tally() {
 		adopt "$STATE/sample/$file" '.version = 1'
 		assert_status sample running
 	done
-	mkdir -p -m 700 /run/sbx/.reports
+	install -d -m 700 /run/sbx/.reports
 	jq '.version = 2' "$FORMATS/1/report.json" >/run/sbx/.reports/later
 	run sbx report later
 	assert_refused 'version 2'
