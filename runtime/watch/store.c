@@ -49,7 +49,7 @@ static int prune(struct arena *arena, int dir, struct error *err)
 	if (directory_list(arena, dir, &names, err) < 0)
 		return -1;
 	EACH(name, names) {
-		if (text_equal(*name, PUT_COUNTER))
+		if (strcmp(*name, PUT_COUNTER) == 0)
 			continue;
 		if (read_entry(dir, *name, &entry))
 			VEC_PUSH(arena, &fresh, entry);

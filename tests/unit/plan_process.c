@@ -39,7 +39,8 @@ TEST(only_capabilities_that_the_kernel_would_accept_are_granted)
 	struct capability_sets granted;
 
 	ck_assert_uint_eq(capabilities_grant(&asked, 0x7, &granted), 0xe);
-	ck_assert_mem_eq(&granted, (&(struct capability_sets){ 0x7, 0x2, 0x3, 0x1, 0x1 }), sizeof(granted));
+	ck_assert(granted.bounding == 0x7 && granted.permitted == 0x3 && granted.inheritable == 0x1);
+	ck_assert(granted.effective == 0x2 && granted.ambient == 0x1);
 }
 
 TEST(namespaces_that_record_their_maker_wait_for_the_id_maps)
