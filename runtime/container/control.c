@@ -1,6 +1,7 @@
 /* Acting on a live container: signals, the freezer and new limits. */
 #include "runtime/base/fd.h"
 #include "runtime/container/internal.h"
+#include "runtime/plan/route.h"
 
 #include <signal.h>
 
@@ -24,6 +25,16 @@ static int signal_process(int pidfd, int signal, struct error *err)
 	return 0;
 }
 
+/* On v1, frozen processes must thaw to die. Without a PID namespace, the rest would outlive the first. */
+static bool kill_needs_cgroup(struct container *container, struct cgroup *cgroup)
+{
+	struct error unsaved;
+	struct spec *spec;
+
+	return cgroup_frozen(cgroup) ||
+	       (container_spec(container, &spec, &unsaved) == 0 && !namespace_is_new(spec, NS_PID));
+}
+
 /* Takes no lock: hooks may call it, and it must get through to a create that hangs. */
 int container_kill(struct container *container, int signal, bool all, struct error *err)
 {
@@ -37,9 +48,8 @@ int container_kill(struct container *container, int signal, bool all, struct err
 	if (first >= 0)
 		container_note_signal(container, signal);
 
-	/* The init would forward its own copy, and the workload get two. On v1, frozen processes must thaw to
-	 * die. */
-	if (cgroup_present(cgroup) && (all || (signal == SIGKILL && cgroup_frozen(cgroup))))
+	/* The init would forward its own copy, and the workload get two. */
+	if (cgroup_present(cgroup) && (all || (signal == SIGKILL && kill_needs_cgroup(container, cgroup))))
 		return cgroup_signal(cgroup, signal, has_init && signal != SIGKILL ? record->first.pid : 0,
 				     err);
 	if (first < 0)

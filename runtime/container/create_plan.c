@@ -121,6 +121,7 @@ static int draft_record(struct job *job, struct error *err)
 	record->policy = job->confinement.policy;
 	record->annotations = job->spec->annotations;
 	record->stores_report = job->watched && !job->create.ephemeral;
+	record->no_new_keyring = job->create.no_new_keyring;
 	record->audit_log = job->confinement.audit_log;
 	(void)err;
 	return 0;

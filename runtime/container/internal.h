@@ -30,7 +30,7 @@ struct record {
 	struct identity first;    /* what an engine waits for: the init, where there is one */
 	struct identity workload; /* the same as first where there is no init */
 	struct pairs annotations;
-	bool stores_report;
+	bool stores_report, no_new_keyring;
 	const char *audit_log;
 };
 

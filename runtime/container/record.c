@@ -27,6 +27,7 @@ int record_write_partial(struct container *container, struct error *err)
 	put_identity(out, "workload", &record->workload);
 	json_put_pairs(out, "annotations", &record->annotations);
 	json_put_bool(out, "storesReport", record->stores_report);
+	json_put_bool(out, "noNewKeyring", record->no_new_keyring);
 	json_put_string(out, "auditLog", record->audit_log);
 	json_close_object(out);
 	if (state_write(container, PARTIAL_RECORD_FILE, out, err) < 0)
@@ -82,7 +83,8 @@ int state_parse_record(struct arena *arena, const struct json *root, struct reco
 	if (read_identity(json_get(root, "first"), &record->first, err) < 0 ||
 	    read_identity(json_get(root, "workload"), &record->workload, err) < 0 ||
 	    json_pairs(arena, json_get(root, "annotations"), &record->annotations, err) < 0 ||
-	    json_bool(json_get(root, "storesReport"), &record->stores_report, err) < 0)
+	    json_bool(json_get(root, "storesReport"), &record->stores_report, err) < 0 ||
+	    json_bool(json_get(root, "noNewKeyring"), &record->no_new_keyring, err) < 0)
 		return -1;
 	return json_string(json_get(root, "auditLog"), &record->audit_log, err);
 }

@@ -27,7 +27,7 @@ int step_label(struct job *job, struct error *err)
 
 static int renew_keyring(struct job *job, struct error *err)
 {
-	return job->create.no_new_keyring ? 0 : keyring_renew(err);
+	return job->container->record.no_new_keyring ? 0 : keyring_renew(err);
 }
 
 static int forbid_new_privileges(struct job *job, struct error *err)

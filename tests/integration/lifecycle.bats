@@ -205,6 +205,21 @@ load ../lib/sbx
 	assert_lines "$(probe keyring)"
 }
 
+@test "--no-new-keyring holds for a later exec" {
+	start_oci test --no-new-keyring
+	run sbx-oci exec test probe keyring
+	assert_lines "$(probe keyring)"
+}
+
+@test "SIGKILL ends every process of a container that has no PID namespace" {
+	config 'del(.linux.namespaces[] | select(.type == "pid"))'
+	config_script 'sleep 1000 & echo ready; wait'
+	start_oci test
+	wait_for_log test ready
+	sbx-oci kill test KILL
+	eventually assert_processes test 0
+}
+
 @test "--no-pivot runs in the bundle's root, and the sandbox refuses it" {
 	touch "$ROOTFS/marker"
 	config_args ls /marker

@@ -57,6 +57,11 @@ wait_for_status() {
 	eventually assert_status "$@"
 }
 
+# assert_processes ID COUNT
+assert_processes() {
+	assert_equal "$("${AS_OWNER[@]}" sbx-oci ps --format json "$1" | jq length)" "$2"
+}
+
 # wait_for_log ID TEXT: waits until a detached container has printed TEXT.
 wait_for_log() {
 	wait_for_text "$TEST_DIR/$1.log" "$2"
