@@ -124,11 +124,13 @@ static int check_format(struct arena *arena, const struct bytes *report, struct 
 int store_get(struct arena *arena, const char *store, const char *prefix, struct bytes *report,
 	      struct error *err)
 {
-	AUTO_CLOSE int dir = open(store, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* A reader makes no store, and believes none that another could have written. */
+	bool missing = access(store, F_OK) < 0 && errno == ENOENT;
+	AUTO_CLOSE int dir = missing ? -1 : private_directory_ensure(AT_FDCWD, store, err);
 	const char *id = NULL;
 
-	if (dir < 0 && errno != ENOENT)
-		return FAIL_ERRNO(err, "%s", store);
+	if (dir < 0 && !missing)
+		return -1;
 	if (dir >= 0 && prefix[0] && find(arena, dir, prefix, &id, err) < 0)
 		return -1;
 	if (!id) {

@@ -50,6 +50,8 @@ setup() {
 	run sbx run --bundle "$BUNDLE" second
 	assert_output --partial 'the report is not stored'
 	assert [ ! -e $STORE/second ]
+	run sbx report first
+	assert_refused 'must be yours'
 }
 
 @test "a link in the store is replaced, not written through" {
