@@ -3,6 +3,7 @@
 #include "runtime/engine/config_file.h"
 #include "runtime/engine/engine.h"
 #include "runtime/linux/landlock.h"
+#include "runtime/spec/customary.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -11,8 +12,6 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 static const struct {
 	const char *name;
@@ -199,7 +198,7 @@ static bool is_installed(struct arena *arena, const char *program)
 {
 	const char *own = getenv("PATH");
 	struct strings directories =
-		text_split(arena, arena_printf(arena, "%s:" SYSTEM_PATH, own ? own : ""), ":");
+		text_split(arena, arena_printf(arena, "%s:" CUSTOMARY_SEARCH_PATH, own ? own : ""), ":");
 
 	EACH(directory, directories)
 		if (access(arena_printf(arena, "%s/%s", *directory, program), X_OK) == 0)

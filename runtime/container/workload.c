@@ -7,6 +7,7 @@
 #include "runtime/linux/program.h"
 #include "runtime/linux/streams.h"
 #include "runtime/plan/environment.h"
+#include "runtime/spec/customary.h"
 #include "runtime/watch/init.h"
 
 #include <signal.h>
@@ -15,7 +16,6 @@
 #include <unistd.h>
 
 #define DEFAULT_UMASK 0022
-#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 int step_label(struct job *job, struct error *err)
 {
@@ -150,8 +150,8 @@ static int find_program(struct job *job, struct error *err)
 
 	if (job->process->args.len == 0)
 		return 0;
-	return program_find(job->process->args.at[0], search_path ? search_path : DEFAULT_PATH, job->program,
-			    err);
+	return program_find(job->process->args.at[0], search_path ? search_path : CUSTOMARY_SEARCH_PATH,
+			    job->program, err);
 }
 
 static void exit_for_signal(int signal)

@@ -5,15 +5,12 @@
 #include "runtime/linux/copy.h"
 #include "runtime/linux/filesystem.h"
 #include "runtime/linux/mount_api.h"
+#include "runtime/linux/procfs.h"
 #include "runtime/linux/resolve.h"
 #include "runtime/plan/mount_rules.h"
 
-#include <linux/magic.h>
 #include <sched.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
-
-#define PROC_ROOT_INODE 1
 
 static int change(int mount, unsigned flags, struct mount_attr attr)
 {
@@ -113,14 +110,6 @@ int mount_attach(struct arena *arena, const struct mount_step *step, int *mount,
 	return sys_move_mount(*mount, target) < 0 ? fail_to_attach(step, *mount, target, err) : 0;
 }
 
-static bool is_top_of_procfs(int mount, const struct stat *status)
-{
-	struct statfs filesystem;
-
-	return fstatfs(mount, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC &&
-	       status->st_ino == PROC_ROOT_INODE;
-}
-
 static int run_mount(struct arena *arena, int root, const struct mount_step *step, int *mount,
 		     struct error *err)
 {
@@ -139,7 +128,7 @@ static int run_mount(struct arena *arena, int root, const struct mount_step *ste
 				 &place, err);
 	if (target < 0 || mount_check_destination(step, place.path, err) < 0)
 		return -1;
-	if (step->kind == MOUNT_BIND && text_equal(place.path, "/proc") && !is_top_of_procfs(*mount, &source))
+	if (step->kind == MOUNT_BIND && text_equal(place.path, "/proc") && !procfs_is_top(*mount))
 		return FAIL(err, "only a procfs can be mounted on /proc");
 	return mount_attach(arena, step, mount, target, place.made ? -1 : target, err);
 }

@@ -2,44 +2,46 @@
 
 #include "runtime/base/fd.h"
 #include "runtime/base/text.h"
+#include "runtime/linux/mount_api.h"
+#include "runtime/linux/resolve.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/mount.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #define PROC_ROOT_INODE 1
 
+bool procfs_is_top(int fd)
+{
+	struct statfs filesystem;
+	struct stat status;
+
+	return fstatfs(fd, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC &&
+	       fstat(fd, &status) == 0 && status.st_ino == PROC_ROOT_INODE;
+}
+
 int procfs_open(struct error *err)
 {
-	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "proc", FSOPEN_CLOEXEC);
+	AUTO_CLOSE int context = sys_fsopen("proc");
 	AUTO_CLOSE int procfs = -1;
-	struct statfs filesystem;
-	struct stat root;
 
-	if (context >= 0 && syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
-		procfs = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC,
-				      MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
+	if (context >= 0 && sys_fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL) == 0)
+		procfs = sys_fsmount(context, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
 	if (procfs < 0 && errno == EPERM)
 		procfs = open("/proc", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (procfs < 0 || fstatfs(procfs, &filesystem) < 0 || fstat(procfs, &root) < 0)
+	if (procfs < 0)
 		return FAIL_ERRNO(err, "open a procfs");
-	if (filesystem.f_type != PROC_SUPER_MAGIC || root.st_ino != PROC_ROOT_INODE)
+	if (!procfs_is_top(procfs))
 		return FAIL(err, "/proc is not the root of a procfs");
 	return take_fd(&procfs);
 }
 
 int procfs_write(int procfs, const char *path, const char *text, struct error *err)
 {
-	struct open_how how = {
-		.flags = O_WRONLY | O_CLOEXEC,
-		.resolve = RESOLVE_BENEATH | RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS,
-	};
-	AUTO_CLOSE int fd = (int)syscall(SYS_openat2, procfs, path, &how, sizeof(how));
+	AUTO_CLOSE int fd = open_resolving(procfs, path, O_WRONLY, RESOLVE_BENEATH | RESOLVE_NO_XDEV);
 
 	if (fd < 0 || write(fd, text, strlen(text)) < 0)
 		return FAIL_ERRNO(err, "write \"%.200s\" to /proc/%s", text, path);

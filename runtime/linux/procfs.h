@@ -6,6 +6,9 @@
 
 #include "runtime/spec/spec.h"
 
+/* Whether this is the top directory of a procfs. */
+bool procfs_is_top(int fd);
+
 /* A new procfs that is attached nowhere or, where the caller may not mount one, the host's. */
 MUST_CHECK int procfs_open(struct error *err);
 

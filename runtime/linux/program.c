@@ -2,22 +2,20 @@
 
 #include "runtime/base/fd.h"
 #include "runtime/base/file.h"
+#include "runtime/linux/resolve.h"
 #include "runtime/plan/environment.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LARGEST_PASSWD ((size_t)8 * 1024 * 1024)
 
 static int open_inside(const char *path, int flags, struct stat *status)
 {
-	struct open_how how = { .flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS };
-	AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+	AUTO_CLOSE int fd = open_resolving(AT_FDCWD, path, flags, 0);
 
 	return fd < 0 || fstat(fd, status) < 0 ? -1 : take_fd(&fd);
 }

@@ -25,7 +25,7 @@ struct walk {
 	bool made;
 };
 
-static int open_how(int dir, const char *path, int flags, uint64_t resolve)
+int open_resolving(int dir, const char *path, int flags, uint64_t resolve)
 {
 	struct open_how how = { .flags = (unsigned)flags | O_CLOEXEC,
 				.resolve = resolve | RESOLVE_NO_MAGICLINKS };
@@ -35,13 +35,13 @@ static int open_how(int dir, const char *path, int flags, uint64_t resolve)
 
 int open_beneath(int dir, const char *path, int flags)
 {
-	return open_how(dir, path, flags, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+	return open_resolving(dir, path, flags, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
 }
 
 /* Every descriptor that this file hands out comes from here, so its path is known exactly. */
 static int open_exact(int root, const char *path)
 {
-	return open_how(root, path[0] ? path : "/", O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
+	return open_resolving(root, path[0] ? path : "/", O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
 }
 
 static int walk_directory(const struct walk *walk)
@@ -135,7 +135,7 @@ static int walk_all(struct walk *walk)
 /* The walk would read a magic link as plain text. The kernel knows one when it meets it. */
 static bool meets_magic_link(int root, const char *path)
 {
-	AUTO_CLOSE int fd = open_how(root, path, O_PATH, RESOLVE_IN_ROOT);
+	AUTO_CLOSE int fd = open_resolving(root, path, O_PATH, RESOLVE_IN_ROOT);
 
 	return fd < 0 && errno == ELOOP;
 }

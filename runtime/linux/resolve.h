@@ -27,5 +27,8 @@ MUST_CHECK int resolve_in_root(struct arena *arena, int root, const char *path, 
 MUST_CHECK int resolve_parent(struct arena *arena, int root, const char *path, enum missing missing,
 			      const char **name, struct error *err);
 
-/* Opens a path beneath dir that crosses no link and no mount. Returns -1 with errno set. */
+/* openat2 with RESOLVE_* flags: close-on-exec, and through no magic link. Returns -1 with errno set. */
+MUST_CHECK int open_resolving(int dir, const char *path, int flags, uint64_t resolve);
+
+/* The same for a path beneath dir that crosses no link and no mount. */
 MUST_CHECK int open_beneath(int dir, const char *path, int flags);

@@ -2,11 +2,11 @@
 
 #include "runtime/base/fd.h"
 #include "runtime/linux/image.h"
+#include "runtime/linux/mount_api.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <linux/mount.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,7 +14,6 @@
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -76,11 +75,11 @@ static int open_through_overlay(struct error *err)
 	const char *name = strrchr(path, '/') + 1;
 	snprintf(layers, sizeof(layers), "%.*s:/dev", (int)(name - path), path);
 
-	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "overlay", FSOPEN_CLOEXEC);
+	AUTO_CLOSE int context = sys_fsopen("overlay");
 	AUTO_CLOSE int overlay = -1;
-	if (context >= 0 && syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, "lowerdir", layers, 0) == 0 &&
-	    syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
-		overlay = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	if (context >= 0 && sys_fsconfig(context, FSCONFIG_SET_STRING, "lowerdir", layers) == 0 &&
+	    sys_fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL) == 0)
+		overlay = sys_fsmount(context, MOUNT_ATTR_RDONLY);
 
 	int image = overlay < 0 ? -1 : openat(overlay, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	return image < 0

@@ -3,7 +3,8 @@
 
 #include "runtime/spec/spec.h"
 
-#define CUSTOMARY_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define CUSTOMARY_SEARCH_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define CUSTOMARY_PATH "PATH=" CUSTOMARY_SEARCH_PATH
 
 struct ids {
 	uint32_t uid, gid;

@@ -67,17 +67,15 @@ static void interrupt(int signal)
 	(void)signal;
 }
 
-bool tally_await_conclusion(int fd, unsigned seconds)
+void tally_await_conclusion(int fd, unsigned seconds)
 {
 	struct sigaction alarm_action = { .sa_handler = interrupt }, saved;
 
 	sigaction(SIGALRM, &alarm_action, &saved);
 	alarm(seconds);
-
-	bool locked = flock(fd, LOCK_EX) == 0;
+	flock(fd, LOCK_EX);
 	alarm(0);
 	sigaction(SIGALRM, &saved, NULL);
-	return locked;
 }
 
 void tally_unmap(struct tally *tally)

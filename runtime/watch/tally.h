@@ -26,8 +26,8 @@ struct tally {
 MUST_CHECK int tally_create(int dir, struct tally **tally, int *fd, struct error *err);
 /* Fails with the code ENOENT for a container that has none. */
 MUST_CHECK int tally_open(int dir, struct tally **tally, int *fd, struct error *err);
-/* Whoever is going to conclude the run holds a lock on the file. False if that lasts too long. */
-bool tally_await_conclusion(int fd, unsigned seconds);
+/* Whoever is going to conclude the run holds a lock on the file. Waits at most so long for it. */
+void tally_await_conclusion(int fd, unsigned seconds);
 void tally_unmap(struct tally *tally);
 
 /* The first cause stands. */
