@@ -2,8 +2,11 @@
 
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
+#include "runtime/watch/relay.h"
 
+#include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define COLUMN_GAP 3
 #define EXIT_NOT_EXECUTABLE 126
@@ -39,7 +42,7 @@ void print_error(const struct error *err)
 
 int print_verdict(const struct verdict *verdict)
 {
-	if (verdict->explanation[0])
+	if (verdict->explanation[0] && relay_await(STDERR_FILENO, POLLOUT))
 		fprintf(stderr, "sbx: %s\n", verdict->explanation);
 	return verdict->exit_code;
 }

@@ -8,6 +8,7 @@
 #include "runtime/watch/audit.h"
 #include "runtime/watch/relay.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,7 +27,9 @@ int job_release(struct job *job, struct error *err)
 	}
 	if (channel_send(job->fd[FD_CHANNEL], MESSAGE_COMMIT, -1, err) < 0)
 		return -1;
-	/* The child's end is close-on-exec. */
+	/* The child's end is close-on-exec. A hook may hang before that. */
+	if (!relay_await(job->fd[FD_CHANNEL], POLLIN))
+		return FAIL(err, "interrupted before the program was executed");
 	return channel_expect(job->fd[FD_CHANNEL], MESSAGE_CLOSED, err);
 }
 
@@ -41,11 +44,12 @@ int job_wait(struct job *job, struct verdict *verdict, struct error *err)
 		.extra = job->fd[FD_NOTIFY],
 		.serve = notify_forward,
 		.context = job,
+		.child = job->child,
 	};
 
 	relay_run(&relay);
 
-	int status = process_reap(job->child);
+	int status = relay.status;
 	job->child = 0;
 	if (!job->watched) {
 		*verdict = (struct verdict){

@@ -1,7 +1,6 @@
 /* What the parent does for a child that is getting ready, and how it hands that to the caller. */
 #include "runtime/base/fd.h"
 #include "runtime/base/text.h"
-#include "runtime/container/channel.h"
 #include "runtime/container/job.h"
 #include "runtime/linux/attributes.h"
 #include "runtime/linux/streams.h"
@@ -173,7 +172,7 @@ static int start_output_relay(struct job *job, struct error *err)
 		relay_run(&relay);
 		_exit(0);
 	}
-	return pid < 0 ? -1 : 0;
+	return pid < 0 || (job->watch.output_relay = process_open(pid, err)) < 0 ? -1 : 0;
 }
 
 int step_start_watcher(struct job *job, struct error *err)
@@ -184,8 +183,9 @@ int step_start_watcher(struct job *job, struct error *err)
 	AUTO_CLOSE int caller = -1;
 
 	/* In the foreground sbx concludes the run itself. A watcher is for what must hold if it is killed. */
-	if (!job->watched ||
-	    (foreground && !watch_has_deadline(watch) && watch->report_fd < 0 && !watch->audit_log))
+	bool must_hold =
+		job->is_exec || watch_has_deadline(watch) || watch->report_fd >= 0 || watch->audit_log;
+	if (!job->watched || (foreground && !must_hold))
 		return 0;
 	if (foreground && (caller = process_open(getpid(), err)) < 0)
 		return -1;

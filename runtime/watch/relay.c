@@ -1,5 +1,6 @@
 #include "runtime/watch/relay.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/base/fd.h"
 #include "runtime/linux/process.h"
 
@@ -14,6 +15,7 @@
 
 /* Leftovers of a run with no PID namespace may write on for ever. No pipe holds more than this. */
 #define LONGEST_DRAIN ((size_t)1024 * 1024)
+#define INTERRUPTED_PATIENCE_MS 1000
 
 enum {
 	FLOW_IN,
@@ -41,6 +43,7 @@ struct state {
 	struct flow flows[FLOWS];
 	uint64_t output_bytes;
 	char last_input;
+	bool asked_to_end;
 };
 
 int relay_catch_signals(struct error *err)
@@ -56,6 +59,21 @@ int relay_catch_signals(struct error *err)
 	return signals < 0 ? FAIL_ERRNO(err, "catch signals") : signals;
 }
 
+bool relay_await(int fd, short events)
+{
+	struct pollfd slots[] = { { fd, events }, { -1, POLLIN } };
+	sigset_t ending;
+
+	if (poll(slots, 1, INTERRUPTED_PATIENCE_MS) > 0)
+		return true;
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGINT);
+	sigaddset(&ending, SIGTERM);
+
+	AUTO_CLOSE int signals = slots[1].fd = signalfd(-1, &ending, SFD_CLOEXEC);
+	return signals < 0 || poll(slots, ARRAY_LEN(slots), -1) < 0 || slots[0].revents;
+}
+
 void relay_copy_size(int terminal)
 {
 	struct winsize size;
@@ -67,14 +85,16 @@ void relay_copy_size(int terminal)
 		}
 }
 
-static void forward_signal(struct relay *relay)
+static void forward_signal(struct state *state)
 {
+	struct relay *relay = state->relay;
 	struct signalfd_siginfo info;
 
 	if (read(relay->signals, &info, sizeof(info)) != sizeof(info))
 		return;
 
 	int signal = (int)info.ssi_signo;
+	state->asked_to_end = state->asked_to_end || signal == SIGINT || signal == SIGTERM;
 	if (signal == SIGWINCH && relay->terminal >= 0) {
 		relay_copy_size(relay->terminal);
 	} else if (signal != SIGCHLD && signal != SIGPIPE) {
@@ -164,6 +184,11 @@ static bool relay_once(struct state *state)
 	}
 	if (poll(slots, SLOTS, -1) < 0)
 		return true;
+	/* A pty that nobody has open polls as ready for ever, even when it takes no more. */
+	if (holds_data(&state->flows[FLOW_IN]) && (slots[FLOW_IN].revents & POLLHUP)) {
+		state->flows[FLOW_IN] = (struct flow){ .from = -1, .to = -1 };
+		return true;
+	}
 	for (size_t i = 0; i < FLOWS; i++) {
 		if (slots[i].revents && holds_data(&state->flows[i]))
 			flush(state, &state->flows[i]);
@@ -171,7 +196,7 @@ static bool relay_once(struct state *state)
 			fill(state, &state->flows[i]);
 	}
 	if (slots[SLOT_SIGNALS].revents)
-		forward_signal(relay);
+		forward_signal(state);
 	if (slots[SLOT_EXTRA].revents && !relay->serve(relay->context))
 		relay->extra = -1;
 	return !slots[SLOT_END].revents;
@@ -181,7 +206,8 @@ static void drain(struct state *state, struct flow *flow)
 {
 	for (size_t drained = 0, got = 1; got > 0 && drained <= LONGEST_DRAIN; drained += got) {
 		while (holds_data(flow)) {
-			poll(&(struct pollfd){ flow->to, POLLOUT }, 1, -1);
+			if (!relay_await(flow->to, POLLOUT))
+				return;
 			flush(state, flow);
 		}
 		got = flow->from >= 0 ? fill(state, flow) : 0;
@@ -219,6 +245,13 @@ void relay_run(struct relay *relay)
 			fcntl(state.flows[i].from, F_SETFL, O_NONBLOCK);
 	while (relay_once(&state))
 		;
+	relay->watch->ended_ns = clock_ns(CLOCK_MONOTONIC);
+	/* Before any wait for a reader: a PID namespace cannot end while it holds another's zombie. */
+	if (relay->child > 0)
+		relay->status = process_reap(relay->child);
+	/* It is blocked, so it stays pending for every later relay_await. */
+	if (state.asked_to_end)
+		raise(SIGTERM);
 	for (size_t i = FLOW_OUT; i < FLOWS; i++)
 		drain(&state, &state.flows[i]);
 	if (made_raw)

@@ -27,6 +27,7 @@ struct watch watch_blank(struct arena *arena, const char *id)
 		.workspace = -1,
 		.tmp = -1,
 		.netns = -1,
+		.output_relay = -1,
 		.report_fd = -1,
 	};
 }
@@ -41,6 +42,7 @@ static void let_go(struct watch *watch)
 	close_fd(&watch->workspace);
 	close_fd(&watch->tmp);
 	close_fd(&watch->netns);
+	close_fd(&watch->output_relay);
 	close_fd(&watch->report_fd);
 }
 
@@ -81,6 +83,13 @@ void watch_kill(struct watch *watch, enum reason cause)
 	kill_cgroup(watch, 0);
 }
 
+/* Without a PID namespace, the end of the first process is not the end of the rest. */
+void watch_kill_leftovers(struct watch *watch)
+{
+	if (watch->tally->cause != REASON_EXITED || watch_has_deadline(watch))
+		kill_cgroup(watch, 0);
+}
+
 static bool tmpfs_is_full(int fd)
 {
 	struct statfs space;
@@ -107,13 +116,14 @@ static void observe_shared_limits(struct watch *watch, struct cgroup_usage *usag
 static void observe(struct watch *watch, int status, struct report *report)
 {
 	uint64_t started = watch->tally->started_ns;
+	uint64_t ended = watch->ended_ns ? watch->ended_ns : clock_ns(CLOCK_MONOTONIC);
 
 	/* An init that left no status did not end by itself. */
 	report->status = watch->tally->status >= 0 ? watch->tally->status : status;
 	if (report->status < 0 && watch->has_init)
 		report->status = SIGKILL;
-	if (started > 0 && watch->pidfd >= 0)
-		report->wall_ns = (struct opt_u64){ true, clock_ns(CLOCK_MONOTONIC) - started };
+	if (started > 0 && started <= ended && watch->pidfd >= 0)
+		report->wall_ns = (struct opt_u64){ true, ended - started };
 	if (watch->cgroup && watch->tally->created) {
 		cgroup_usage(watch->cgroup, &report->usage);
 		net_guard_denials(watch->arena, cgroup_unified_fd(watch->cgroup), watch->netns,
@@ -178,9 +188,7 @@ int watch_conclude(struct watch *watch, int status, const char *setup_error, str
 	*verdict = report.verdict;
 	snprintf(verdict->explanation, sizeof(verdict->explanation), "%s", explain(watch, &report));
 
-	/* Without a PID namespace, the end of the first process is not the end of the rest. */
-	if (watch->tally->cause != REASON_EXITED)
-		kill_cgroup(watch, 0);
+	watch_kill_leftovers(watch);
 	if (watch->is_exec && watch->cgroup)
 		result = cgroup_destroy(watch->cgroup, err);
 	if (!watch->tally->concluded && publish(watch, &report, err) < 0)

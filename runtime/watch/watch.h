@@ -17,6 +17,7 @@ struct watch {
 	pid_t pid; /* the init, or the workload where there is none */
 	int pidfd;
 	bool has_init;
+	uint64_t ended_ns; /* when this process saw it end, or 0. The conclusion may come much later */
 	struct cgroup *cgroup;
 	bool is_exec; /* the cgroup is this run's alone, and ends with it */
 
@@ -26,6 +27,8 @@ struct watch {
 
 	/* Held so that they can still be asked once the container has gone. */
 	int workspace, tmp, netns;
+
+	int output_relay; /* a pidfd of the process that counts the output, where that is not the caller */
 
 	/* Where the report goes. */
 	int report_fd;
@@ -40,6 +43,8 @@ bool watch_has_deadline(const struct watch *watch);
 
 /* Ends the run at once, with all that it started. */
 void watch_kill(struct watch *watch, enum reason cause);
+/* Once the first process has ended: ends the rest, if sbx ended the run or it has a deadline. */
+void watch_kill_leftovers(struct watch *watch);
 
 /*
  * Once the run has ended: judges it and, unless that is done already, writes the report.

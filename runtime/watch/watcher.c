@@ -13,6 +13,7 @@
 #define NEVER UINT64_MAX
 #define DEFAULT_GRACE_NS NS_PER_SECOND
 #define SHORTEST_WAIT_NS (20 * NS_PER_MS)
+#define CONCLUSION_PATIENCE_MS 50
 
 enum event {
 	RUN_ENDED,
@@ -104,9 +105,18 @@ __attribute__((noreturn)) static void watcher_run(struct watch *watch, int calle
 
 	keep_deadlines(watch, caller);
 	process_ends_within(watch->pidfd, WAIT_FOREVER);
+	watch->ended_ns = clock_ns(CLOCK_MONOTONIC);
+
 	int status = watch->tally->status < 0 ? process_peek_status(watch->pidfd, watch->pid) : -1;
-	/* A live caller concludes, and then dismisses the watcher. */
-	process_ends_within(caller, WAIT_FOREVER);
+	/*
+	 * A live caller concludes, and then dismisses the watcher. An output relay has the last word on
+	 * that bound. Either may be held up by a slow reader, which must not prolong the run.
+	 */
+	int awaited = caller >= 0 ? caller : watch->output_relay;
+	if (!process_ends_within(awaited, CONCLUSION_PATIENCE_MS)) {
+		watch_kill_leftovers(watch);
+		process_ends_within(awaited, WAIT_FOREVER);
+	}
 	if (!watch->tally->concluded && watch_conclude(watch, status, NULL, &verdict, &err) < 0)
 		log_warning("%s", err.message);
 	_exit(0);
@@ -115,8 +125,8 @@ __attribute__((noreturn)) static void watcher_run(struct watch *watch, int calle
 pid_t watcher_start(struct watch *watch, int lifeline, int caller, struct error *err)
 {
 	int keep[] = {
-		watch->tally_fd, watch->pidfd,     watch->workspace, watch->tmp,
-		watch->netns,    watch->report_fd, lifeline,         caller,
+		watch->tally_fd,  watch->pidfd, watch->workspace, watch->tmp,          watch->netns,
+		watch->report_fd, lifeline,     caller,           watch->output_relay,
 	};
 
 	watch_close_cgroups(watch);

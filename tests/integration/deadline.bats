@@ -29,7 +29,7 @@ STUBBORN='trap "" TERM; setsid sleep 1000 & (sleep 1000 &); kill -STOP $$'
 	config_script "$STUBBORN"
 	run sbx-oci run --timeout 500ms --grace 100ms --keep --bundle "$BUNDLE" test
 	assert_failure 124
-	eventually test "$(sbx ps --format json test | jq length)" = 0
+	eventually assert_processes test 0
 }
 
 # bats test_tags=guest
@@ -103,4 +103,30 @@ STUBBORN='trap "" TERM; setsid sleep 1000 & (sleep 1000 &); kill -STOP $$'
 	detached exec sbx exec --detach --timeout 300ms --grace 100ms --report "$TEST_DIR/report" test sh -c "$STUBBORN"
 	wait_for_text "$TEST_DIR/report" '"reason": "timeout"'
 	assert_equal "$(sbx ps --format json test)" "$before"
+}
+
+@test "a child does not escape the deadline by outliving the first process" {
+	config 'del(.linux.namespaces[] | select(.type == "pid"))'
+	config_script 'setsid sleep 1000 &'
+	start_oci test --timeout 1h
+	wait_for_status test stopped
+	eventually assert_processes test 0
+}
+
+@test "an exec that waits for a reader neither lets a child escape its deadline nor holds up delete" {
+	start_oci test
+	mkfifo "$TEST_DIR/unread"
+	background sbx-oci exec --timeout 1h --max-output 1m test sh -c 'sleep 1000 & echo ready >&2; head -c 100000 /dev/zero' \
+		1<>"$TEST_DIR/unread" 2>"$TEST_DIR/exec.log"
+	wait_for_log exec ready
+	eventually assert_processes test 1
+	sbx-oci delete --force test
+}
+
+@test "an exec with a bound on output ends with its whole tree when its caller is killed" {
+	start_oci test
+	background sbx-oci exec --max-output 1m test sh -c 'sleep 1000 & echo ready; wait' >"$TEST_DIR/exec.log"
+	wait_for_log exec ready
+	kill -KILL $!
+	eventually assert_processes test 1
 }

@@ -178,3 +178,13 @@ assert_gone() {
 		if [[ $stage == poststop ]]; then assert_success; else assert_failure; fi
 	done
 }
+
+@test "SIGTERM ends a foreground run whose startContainer hook hangs" {
+	config_hook startContainer 'exec sleep 1000'
+	background sbx-oci run test 2>"$TEST_DIR/test.log"
+	eventually assert_processes test 2
+	kill -TERM $!
+	wait_for_log test interrupted
+	eventually is_gone $!
+	state_is_empty
+}

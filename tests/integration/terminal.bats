@@ -89,3 +89,14 @@ serve_console() {
 	run -1 sbx-oci exec test tty </dev/null
 	assert_output 'not a tty'
 }
+
+@test "input for a terminal that the program has closed does not keep sbx busy" {
+	config_script 'exec sleep 1000 </dev/null >/dev/null 2>&1'
+	seq 200000 >"$TEST_DIR/input"
+	background sh -c "exec sbx-oci run test <'$TEST_DIR/input'" >/dev/null
+	wait_for_status test running
+	eventually grep -qx sleep "/proc/$(state_of test pid)/comm"
+	eventually grep -q '^State:.S' "/proc/$!/status"
+	sbx-oci kill test KILL
+	eventually is_gone $!
+}

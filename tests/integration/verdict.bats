@@ -117,3 +117,34 @@ assert_report() {
 	assert_report '.error | contains("no-such-program")' true
 	assert_equal "$(sbx report test)" "$report"
 }
+
+@test "output past the bound is in the report even if the program ends before it is counted" {
+	local relay
+	config_args echo 123456789
+	create_sandbox test --max-output 8
+	eventually grep -qs '^sbx-output$' /proc/[0-9]*/comm
+	relay=$(grep -ls '^sbx-output$' /proc/[0-9]*/comm | cut -d / -f 3)
+	kill -STOP "$relay"
+	sbx start test
+	wait_for_status test stopped
+	kill -CONT "$relay"
+	sbx delete test
+	report=$(sbx report test)
+	assert_report '[.reason, .limitsHit]' '["output",["output"]]'
+}
+
+@test "a reader that never reads neither adds to the wall time nor makes sbx deaf to SIGTERM" {
+	local began=$SECONDS took
+	config_script 'echo ready >&2; head -c 100000 /dev/zero'
+	mkfifo "$TEST_DIR/unread"
+	background sbx run --max-output 1m --report "$TEST_DIR/report" test 1<>"$TEST_DIR/unread" 2>"$TEST_DIR/test.log"
+	wait_for_log test ready
+	wait_for_status test stopped
+	took=$((SECONDS - began + 2))
+	sleep $took
+	kill -TERM $!
+	eventually is_gone $!
+	report=$(<"$TEST_DIR/report")
+	assert_report "[.reason, .wallSeconds < $took]" '["exited",true]'
+	state_is_empty
+}
