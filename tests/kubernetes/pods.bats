@@ -96,7 +96,7 @@ busy_pod() {
 	poll eval 'logs busy main | grep ok'
 	assert_equal "$(logs busy main)" "$2"$'\n'ok
 
-	run kubectl exec -i busy -c side -- sh -c 'cat; id -u; pgrep -f "^probe hog" | wc -l; exit 3' <<<input
+	run kubectl exec -i busy -c side -- sh -c 'cat; id -u; ps | grep -c "[p]robe hog"; exit 3' <<<input
 	assert_failure 3
 	assert_output --partial "input"$'\n'"$2"$'\n'1
 	run probe pty -- kubectl exec -it busy -c main -- tty
