@@ -35,7 +35,7 @@ make_network() {
 	local link
 	link=$(basename /sys/bus/virtio/drivers/virtio_net/*/net/*)
 	ip link set "$link" up
-	ip address add $NODE_IP/24 dev "$link"
+	ip address replace $NODE_IP/24 dev "$link"
 	mkdir -p /etc/cni/net.d
 	jq -n '{cniVersion: "1.0.0", name: "pods", plugins: [{type: "bridge", isDefaultGateway: true,
 		ipam: {type: "host-local", subnet: "10.88.0.0/24"}}]}' >/etc/cni/net.d/pods.conflist
@@ -65,6 +65,9 @@ start_engine() {
 		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 		SystemdCgroup = true
 	END
+	install -D /dev/stdin /run/systemd/system/containerd.service.d/patience.conf \
+		-m 644 <<<$'[Service]\nTimeoutStartSec='$PATIENCE
+	systemctl daemon-reload
 	systemctl start containerd
 	for image; do ctr -n k8s.io images import "$image" >/dev/null; done
 	ENGINE_SOCKET=/run/containerd/containerd.sock
@@ -95,14 +98,14 @@ apply() {
 
 installer_is_ready() {
 	api_has /apis/apps/v1/namespaces/kube-system/daemonsets/sbx-installer '.status.numberReady == 1' ||
-		{ api /api/v1/namespaces/kube-system/pods | jq '.items[].status' && false; }
+		{ api /api/v1/namespaces/kube-system/pods | jq -c '.items[].status.initContainerStatuses' && false; }
 }
 
 start_cluster() {
 	requires guest systemd
 	[[ -n ${KUBERNETES_BIN:-} ]] || skip 'needs micromamba, to install Kubernetes'
 	export PATH=$PATH:$KUBERNETES_BIN KUBECONFIG=$ETC/config BATS_TEST_TIMEOUT=$((2 * PATIENCE))
-	cp -r "$BUILD/cluster" $ETC
+	cp -rT "$BUILD/cluster" $ETC
 	make_network
 	make_images "$BATS_FILE_TMPDIR"
 	start_engine "$BATS_FILE_TMPDIR"/*.tar
