@@ -45,7 +45,7 @@ node_census() {
 	systemctl list-units --all --plain --no-legend --type scope | cut -d ' ' -f 1
 	findmnt -rno TARGET
 	bpftool -j prog | jq -r '.[] | select(.name // "" | startswith("sd_") | not) | "eBPF \(.id) \(.name)"'
-	pgrep -l '^(sbx|probe|sh$|containerd-shim|conmon)' || true
+	ps -eo pid,comm | awk '$2 ~ /^(sbx|probe|sh$|containerd-shim|conmon)/'
 }
 
 node_is_clean() {

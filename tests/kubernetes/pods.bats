@@ -62,7 +62,7 @@ teardown() {
 }
 
 @test "a Pod's network is closed both ways without the plugin's help, but its containers reach each other" {
-	background probe listen tcp $NODE_IP 7000 >"$BATS_TEST_TMPDIR/node"
+	background probe listen tcp "$NODE_IP" 7000 >"$BATS_TEST_TMPDIR/node"
 	wait_for_text "$BATS_TEST_TMPDIR/node" listening
 	for class in sbx sbx-networked; do
 		create_pod $class $class "until probe connect tcp 127.0.0.1 8000 >/dev/null; do sleep 1; done
@@ -117,7 +117,7 @@ busy_pod() {
 
 # verdict POD: the reason in sbx's report on the Pod's first container.
 verdict() {
-	"$SBX" --root $RUNTIME_ROOT report "$(pod "$1" '.status.containerStatuses[0].containerID | sub(".*/"; "")')" |
+	"$SBX" --root "$RUNTIME_ROOT" report "$(pod "$1" '.status.containerStatuses[0].containerID | sub(".*/"; "")')" |
 		jq -r .reason
 }
 
