@@ -1,7 +1,5 @@
 #include "cgroup/bpf.h"
 
-#include "runtime/base/fd.h"
-
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -38,8 +36,7 @@ int bpf_load(const char *name, enum bpf_prog_type type, enum bpf_attach_type hoo
 	return program < 0 ? FAIL_ERRNO(err, "load the eBPF program %s", name) : program;
 }
 
-static int change_hook(enum bpf_cmd command, int cgroup, int program, enum bpf_attach_type hook,
-		       uint32_t flags)
+int bpf_attach(int cgroup, int program, enum bpf_attach_type hook, struct error *err)
 {
 	union bpf_attr attr;
 
@@ -47,13 +44,8 @@ static int change_hook(enum bpf_cmd command, int cgroup, int program, enum bpf_a
 	attr.target_fd = (uint32_t)cgroup;
 	attr.attach_bpf_fd = (uint32_t)program;
 	attr.attach_type = hook;
-	attr.attach_flags = flags;
-	return bpf_call(command, &attr);
-}
-
-int bpf_attach(int cgroup, int program, enum bpf_attach_type hook, struct error *err)
-{
-	if (change_hook(BPF_PROG_ATTACH, cgroup, program, hook, BPF_F_ALLOW_MULTI) < 0)
+	attr.attach_flags = BPF_F_ALLOW_MULTI;
+	if (bpf_call(BPF_PROG_ATTACH, &attr) < 0)
 		return FAIL_ERRNO(err, "attach an eBPF program to the cgroup");
 	return 0;
 }
@@ -70,18 +62,5 @@ int bpf_query(int cgroup, enum bpf_attach_type hook, struct bpf_attached *attach
 	if (bpf_call(BPF_PROG_QUERY, &attr) < 0)
 		return FAIL_ERRNO(err, "list the cgroup's eBPF programs");
 	attached->count = attr.query.prog_cnt;
-	return 0;
-}
-
-int bpf_detach(int cgroup, uint32_t id, enum bpf_attach_type hook, struct error *err)
-{
-	AUTO_CLOSE int program = -1;
-	union bpf_attr attr;
-
-	clear(&attr);
-	attr.prog_id = id;
-	program = bpf_call(BPF_PROG_GET_FD_BY_ID, &attr);
-	if (program < 0 || change_hook(BPF_PROG_DETACH, cgroup, program, hook, 0) < 0)
-		return FAIL_ERRNO(err, "detach the eBPF program %u from the cgroup", id);
 	return 0;
 }

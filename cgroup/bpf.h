@@ -56,4 +56,3 @@ MUST_CHECK int bpf_attach(int cgroup, int program, enum bpf_attach_type hook, st
 /* The programs on this cgroup itself, leaving out those that it inherits. */
 MUST_CHECK int bpf_query(int cgroup, enum bpf_attach_type hook, struct bpf_attached *attached,
 			 struct error *err);
-MUST_CHECK int bpf_detach(int cgroup, uint32_t id, enum bpf_attach_type hook, struct error *err);
