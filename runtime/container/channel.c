@@ -19,6 +19,15 @@ int channel_make(int *parent, int *child, struct error *err)
 	return 0;
 }
 
+int channel_limit_waits(int channel, time_t seconds, struct error *err)
+{
+	const struct timeval limit = { .tv_sec = seconds };
+
+	if (setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) < 0)
+		return FAIL_ERRNO(err, "SO_RCVTIMEO");
+	return 0;
+}
+
 int channel_send(int channel, enum message_type type, int fd, struct error *err)
 {
 	struct message message = { .type = type };
@@ -48,6 +57,8 @@ static bool should_retry(ssize_t length)
 
 static int check_message(struct message *message, ssize_t length, struct error *err)
 {
+	if (length < 0 && errno == EAGAIN)
+		return FAIL(err, "the process did not get ready in time: the container may have stopped it");
 	if (length < 0)
 		return FAIL_ERRNO(err, "hear from the container's process");
 	if (length == 0)

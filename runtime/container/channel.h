@@ -32,6 +32,9 @@ struct received {
 
 MUST_CHECK int channel_make(int *parent, int *child, struct error *err);
 
+/* From now on, a wait for a message fails after that long. */
+MUST_CHECK int channel_limit_waits(int channel, time_t seconds, struct error *err);
+
 /* fd may be -1. Without one this is a plain write, which any useful filter allows. */
 MUST_CHECK int channel_send(int channel, enum message_type type, int fd, struct error *err);
 

@@ -1,4 +1,5 @@
 /* Starts another process in a container. A joiner enters the namespaces, and its child is that process. */
+#include "runtime/base/clock.h"
 #include "runtime/base/fd.h"
 #include "runtime/base/text.h"
 #include "runtime/container/job.h"
@@ -13,6 +14,8 @@
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define SETUP_PATIENCE_SECONDS 10
 
 static int take_grants(struct job *job, struct error *err)
 {
@@ -134,6 +137,17 @@ static int choose_cgroup(struct job *job, struct error *err)
 			    true, &job->watch.cgroup, err);
 }
 
+/* The container's processes can stop the new one before it is ready, and so before there is a watcher. */
+static int bound_setup(struct job *job, struct error *err)
+{
+	const struct opt_u64 *timeout = &job->watch.bounds.timeout_ns;
+
+	if (!timeout->set || job->exec.ignore_paused)
+		return 0;
+	return channel_limit_waits(job->fd[FD_CHANNEL],
+				   (time_t)(timeout->value / NS_PER_SECOND) + SETUP_PATIENCE_SECONDS, err);
+}
+
 static int clone_joiner(struct job *job, struct error *err)
 {
 	job->joiner = process_clone(0, cgroup_birth_fd(job->watch.cgroup), NULL, err);
@@ -159,6 +173,7 @@ static const struct step exec_steps[] = {
 	{ "plan-seccomp", step_plan_filter },
 	{ "target", open_target },
 	{ "channels", step_make_channels },
+	{ "bound-setup", bound_setup },
 	{ "cgroup", choose_cgroup },
 	{ "clone", clone_joiner },
 	{ "give-streams", step_give_streams },

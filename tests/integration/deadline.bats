@@ -130,3 +130,14 @@ STUBBORN='trap "" TERM; setsid sleep 1000 & (sleep 1000 &); kill -STOP $$'
 	kill -KILL $!
 	eventually assert_processes test 1
 }
+
+@test "an exec with a timeout returns even if the container stops every new process" {
+	config_script '[ $$ = 1 ] && echo ready && while :; do kill -STOP -1 2>/dev/null; done'
+	start_oci test
+	wait_for_log test ready
+	run sbx-oci exec --timeout 100ms --grace 100ms test sleep 1000
+	# It is stopped during its set-up or after it.
+	assert_output --regexp 'did not get ready in time|timeout: ended after'
+	assert_processes test 1
+	assert_equal "$(find "$(cgroup_of test pids)" -name 'exec-*')" ''
+}
