@@ -44,7 +44,7 @@ __attribute__((noreturn)) void channel_fail(int channel, const struct error *err
 /* With a plain read, so it serves a FIFO too. An error that arrives becomes err. */
 MUST_CHECK int channel_expect(int channel, enum message_type type, struct error *err);
 
-/* Parent. An error that arrives becomes err. */
+/* With what the message carries. An error that arrives becomes err. */
 MUST_CHECK int channel_receive(int channel, struct received *received, struct error *err);
 
 /* Parent, after a failure of its own: if the child failed first, that was the cause. */

@@ -131,7 +131,11 @@ static int join_rdt(struct job *job, struct error *err)
 
 static int send_go(struct job *job, struct error *err)
 {
-	return channel_send(job->fd[FD_CHANNEL], MESSAGE_GO, -1, err);
+	AUTO_CLOSE int netns = -1;
+
+	if (job->net_ahead && (netns = netns_ahead_finish(&job->net_ahead, err)) < 0)
+		return -1;
+	return channel_send(job->fd[FD_CHANNEL], MESSAGE_GO, netns, err);
 }
 
 static int save_documents(struct job *job, struct error *err)

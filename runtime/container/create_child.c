@@ -26,7 +26,17 @@ static int unshare_early(struct job *job, struct error *err)
 
 static int await_go(struct job *job, struct error *err)
 {
-	return channel_expect(job->fd[FD_CHILD_CHANNEL], MESSAGE_GO, err);
+	struct received go;
+
+	if (channel_receive(job->fd[FD_CHILD_CHANNEL], &go, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int netns = go.fd;
+	if (go.type != MESSAGE_GO)
+		return FAIL(err, "the parent has gone");
+	if (job->route.net_ahead && setns(netns, CLONE_NEWNET) < 0)
+		return FAIL_ERRNO(err, "linux.namespaces: enter the network namespace");
+	return 0;
 }
 
 static int join_cgroup(struct job *job, struct error *err)

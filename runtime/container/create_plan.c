@@ -67,6 +67,12 @@ static int plan_namespaces(struct job *job, struct error *err)
 	return 0;
 }
 
+/* The one thing that is made this early. Nothing names it, so it cannot be left behind. */
+static int start_network_namespace(struct job *job, struct error *err)
+{
+	return job->route.net_ahead ? netns_ahead_start(job->arena, &job->net_ahead, err) : 0;
+}
+
 static int plan_cgroup(struct job *job, struct error *err)
 {
 	const struct runtime *runtime = &job->container->runtime;
@@ -133,6 +139,7 @@ static const struct step plan_steps[] = {
 	{ "policy", apply_policy },
 	{ "launch", step_check_launch },
 	{ "plan-namespaces", plan_namespaces },
+	{ "netns", start_network_namespace },
 	{ "plan-cgroup", plan_cgroup },
 	{ "plan-mounts", plan_rootfs },
 	{ "plan-process", step_plan_process },

@@ -30,6 +30,12 @@ void job_end(struct job *job)
 {
 	if (job->container->gone)
 		process_dismiss(&job->janitor);
+	if (job->net_ahead) {
+		struct error unused;
+		int netns = netns_ahead_finish(&job->net_ahead, &unused);
+
+		close_fd(&netns);
+	}
 	job_close_fds(job, 0, FD_COUNT);
 	watch_close(&job->watch);
 	trace_end(job);

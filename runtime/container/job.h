@@ -8,6 +8,7 @@
 #include "runtime/container/internal.h"
 #include "runtime/linux/creds.h"
 #include "runtime/linux/lsm.h"
+#include "runtime/linux/netns_ahead.h"
 #include "runtime/plan/route.h"
 
 #include <limits.h>
@@ -66,6 +67,7 @@ struct job {
 
 	/* What has been made so far. A pid is a child that is not yet reaped, or 0. */
 	int fd[FD_COUNT];
+	struct netns_ahead *net_ahead;
 	struct watch watch;
 	pid_t child, joiner, watcher, janitor;
 	pid_t workload; /* not a child, where there is an init */

@@ -62,3 +62,5 @@ libsbx_a_SOURCES += runtime/linux/userns.h
 unit_sources += tests/unit/linux_rdt.c
 libsbx_a_SOURCES += runtime/linux/image.c
 libsbx_a_SOURCES += runtime/linux/image.h
+libsbx_a_SOURCES += runtime/linux/netns_ahead.c
+libsbx_a_SOURCES += runtime/linux/netns_ahead.h

@@ -35,6 +35,11 @@ struct route route_plan(const struct spec *spec)
 	if (route.shifts_time)
 		made &= ~CLONE_NEWTIME;
 
+	/* A namespace belongs to its maker's user namespace, which here must be the caller's own. */
+	route.net_ahead = (made & CLONE_NEWNET) && !route.has_user;
+	if (route.net_ahead)
+		made &= ~CLONE_NEWNET;
+
 	route.at_clone = made & (CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWTIME);
 	/* A cgroup namespace is rooted where its maker is. mqueue and the network's files belong to a mapped
 	 * root. */

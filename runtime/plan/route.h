@@ -9,6 +9,7 @@ struct route {
 	int at_clone;     /* a process cannot move itself into these */
 	int before_go;    /* made while the parent makes the cgroup */
 	int after_go;     /* these record the ID or the cgroup of their maker */
+	bool net_ahead;   /* the parent has the network namespace made, and hands it over with GO */
 	bool shifts_time; /* a time namespace, whose offsets are set before it is entered */
 	bool has_user;    /* new or joined */
 };
