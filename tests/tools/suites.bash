@@ -11,7 +11,7 @@ SUITES="
 guest-untagged  all    30       in_guest quick ${CGROUP_CORE[*]} ${CGROUP_MORE[*]} --filter-tags !guest
 engines         all    30       in_guest systemd tests/engines
 guest-tagged    all    25       in_guest quick tests/integration --filter-tags guest
-kubernetes      all    20       in_guest systemd tests/kubernetes
+kubernetes      named  20       in_guest systemd tests/kubernetes
 guest           quick  15       in_guest quick ${CGROUP_CORE[*]} --filter-tags guest
 sanitizers      all    25       with_sanitizers
 integration     both   15       on_host tests/integration
