@@ -16,6 +16,19 @@ PKG_CHECK_MODULES([LIBSECCOMP], [libseccomp >= 2.5.0])
 PKG_CHECK_MODULES([LIBCAP], [libcap])
 PKG_CHECK_MODULES([LIBMNL], [libmnl])
 PKG_CHECK_MODULES([YAJL], [yajl >= 2.1.0])
+
+dnl Loading a shared library costs each start more than copying one as small as these.
+AC_ARG_ENABLE([embedded-libs],
+	[AS_HELP_STRING([--disable-embedded-libs], [link libseccomp, libcap and yajl dynamically])])
+AC_DEFUN([SBX_EMBED], [
+	saved_LIBS=$LIBS saved_CFLAGS=$CFLAGS
+	LIBS="-l:$2 $LIBS" CFLAGS="$CFLAGS -fPIE -pie"
+	AS_IF([test "$enable_embedded_libs" != no], [AC_LINK_IFELSE([AC_LANG_CALL([], [$3])], [$1=-l:$2])])
+	LIBS=$saved_LIBS CFLAGS=$saved_CFLAGS])
+SBX_EMBED([LIBSECCOMP_LIBS], [libseccomp.a], [seccomp_init])
+SBX_EMBED([LIBCAP_LIBS], [libcap.a], [cap_init])
+SBX_EMBED([YAJL_LIBS], [libyajl_s.a], [yajl_alloc])
+
 dnl Only the headers: the library is loaded when the systemd driver is asked for.
 PKG_CHECK_MODULES([LIBSYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

@@ -19,7 +19,7 @@ static int prepare_to_enter(struct call *call, char **argv, struct error *err)
 		return -1;
 	if (close_strays(call->arena, &call->launch, (const char *const *)argv, err) < 0)
 		return -1;
-	return seal_self(argv, err);
+	return seal_begin(call->arena, argv, &call->runtime.seal, err);
 }
 
 static void fill_in_defaults(struct call *call)

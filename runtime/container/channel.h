@@ -11,6 +11,7 @@ enum message_type {
 	MESSAGE_ERROR,
 	MESSAGE_BORN,       /* from the child of a joiner */
 	MESSAGE_GO,         /* the cgroup and the ID maps are there */
+	MESSAGE_SEALED,     /* so is the copy of the binary, if the child is to adopt that itself */
 	MESSAGE_MOUNTED,    /* the hooks may run */
 	MESSAGE_RESUME,     /* they have */
 	MESSAGE_TERMINAL,   /* carries a pty's master */

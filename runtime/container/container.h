@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cgroup/cgroup.h"
+#include "runtime/linux/seal.h"
 #include "runtime/policy/policy.h"
 #include "runtime/watch/verdict.h"
 
@@ -10,6 +11,7 @@ struct runtime {
 	struct arena *arena;
 	const char *root;   /* the state directory */
 	const char *policy; /* a name or a path; NULL for the default */
+	struct seal *seal;  /* from seal_begin, for a command that enters a container */
 	bool systemd_cgroup;
 	bool cgroups_disabled;
 	bool rootless;
@@ -61,7 +63,7 @@ const char *runtime_default_root(struct arena *arena);
 const char *runtime_report_store(struct arena *arena);
 const char *container_random_id(struct arena *arena);
 
-/* On failure nothing is left behind. The process must run from a sealed image: see linux/seal.h. */
+/* On failure nothing is left behind. */
 MUST_CHECK int container_create(const struct runtime *runtime, const struct create_request *request,
 				struct container **container, struct error *err);
 MUST_CHECK int container_start(struct container *container, struct error *err);

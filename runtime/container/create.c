@@ -131,11 +131,25 @@ static int join_rdt(struct job *job, struct error *err)
 
 static int send_go(struct job *job, struct error *err)
 {
-	AUTO_CLOSE int netns = -1;
-
-	if (job->net_ahead && (netns = netns_ahead_finish(&job->net_ahead, err)) < 0)
+	if (job->net_ahead && (job->fd[FD_NETNS] = netns_ahead_finish(&job->net_ahead, err)) < 0)
 		return -1;
-	return channel_send(job->fd[FD_CHANNEL], MESSAGE_GO, netns, err);
+	return channel_send(job->fd[FD_CHANNEL], MESSAGE_GO, job->fd[FD_NETNS], err);
+}
+
+static int fill_seal(struct job *job, struct error *err)
+{
+	if (!job->seals_late)
+		return 0;
+	if (seal_fill(job->container->runtime.seal, err) < 0)
+		return -1;
+	return channel_send(job->fd[FD_CHANNEL], MESSAGE_SEALED, -1, err);
+}
+
+static int raise_loopback(struct job *job, struct error *err)
+{
+	AUTO_CLOSE int netns = take_fd(&job->fd[FD_NETNS]);
+
+	return netns < 0 ? 0 : net_loopback_up(netns, err);
 }
 
 static int save_documents(struct job *job, struct error *err)
@@ -274,6 +288,8 @@ static const struct step create_steps[] = {
 	{ "cgroup", complete_cgroup }, /* after the clone, as a pids limit may be 1 */
 	{ "rdt", join_rdt },
 	{ "go", send_go }, /* the child now mounts, while the parent goes on */
+	{ "fill-seal", fill_seal },
+	{ "loopback", raise_loopback },
 	{ "save-config", save_documents },
 	{ "save-state", save_record }, /* before the hooks, which may ask for the state */
 	{ "give-streams", step_give_streams },

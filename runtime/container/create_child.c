@@ -63,7 +63,7 @@ static int unshare_late(struct job *job, struct error *err)
 
 static int raise_loopback(struct job *job, struct error *err)
 {
-	return namespace_is_new(job->spec, NS_NET) ? net_loopback_up(err) : 0;
+	return namespace_is_new(job->spec, NS_NET) && !job->route.net_ahead ? net_loopback_up(-1, err) : 0;
 }
 
 static int build_mounts(struct job *job, struct error *err)
@@ -73,6 +73,15 @@ static int build_mounts(struct job *job, struct error *err)
 	int result = rootfs_build(job->rootfs, job->fd[FD_MOUNT_RECORD], err);
 	umask(0022);
 	return result;
+}
+
+static int adopt_seal(struct job *job, struct error *err)
+{
+	if (!job->seals_late)
+		return 0;
+	if (channel_expect(job->fd[FD_CHILD_CHANNEL], MESSAGE_SEALED, err) < 0)
+		return -1;
+	return seal_adopt(job->container->runtime.seal, err);
 }
 
 static int await_runtime_hooks(struct job *job, struct error *err)
@@ -126,6 +135,7 @@ static const struct step child_steps[] = {
 	{ "unshare-late", unshare_late },
 	{ "loopback", raise_loopback },
 	{ "mounts", build_mounts },
+	{ "adopt-seal", adopt_seal }, /* before a hook can start anything in these namespaces */
 	{ "await-hooks", await_runtime_hooks },
 	{ "sysctls", set_kernel_names },      /* they may name a device that was moved in */
 	{ "create-hooks", run_create_hooks }, /* their paths are the host's, and they write to the root */

@@ -67,6 +67,14 @@ static int plan_namespaces(struct job *job, struct error *err)
 	return 0;
 }
 
+/* In a new PID namespace no container can see the child, so its seal can wait until just before the workload
+ * exists. */
+static int seal_early(struct job *job, struct error *err)
+{
+	job->seals_late = namespace_is_new(job->spec, NS_PID) && !job->route.joins;
+	return job->seals_late ? 0 : seal_now(job->container->runtime.seal, err);
+}
+
 /* The one thing that is made this early. Nothing names it, so it cannot be left behind. */
 static int start_network_namespace(struct job *job, struct error *err)
 {
@@ -139,6 +147,7 @@ static const struct step plan_steps[] = {
 	{ "policy", apply_policy },
 	{ "launch", step_check_launch },
 	{ "plan-namespaces", plan_namespaces },
+	{ "seal", seal_early },
 	{ "netns", start_network_namespace },
 	{ "plan-cgroup", plan_cgroup },
 	{ "plan-mounts", plan_rootfs },

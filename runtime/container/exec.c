@@ -99,6 +99,11 @@ static int apply_policy(struct job *job, struct error *err)
 	return policy_apply_exec(job->arena, policy, job->spec, job->process, &job->confinement, err);
 }
 
+static int seal(struct job *job, struct error *err)
+{
+	return seal_now(job->container->runtime.seal, err);
+}
+
 static int open_target(struct job *job, struct error *err)
 {
 	pid_t member;
@@ -171,6 +176,7 @@ static const struct step exec_steps[] = {
 	{ "launch", step_check_launch },
 	{ "plan-process", step_plan_process },
 	{ "plan-seccomp", step_plan_filter },
+	{ "seal", seal },
 	{ "target", open_target },
 	{ "channels", step_make_channels },
 	{ "bound-setup", bound_setup },

@@ -23,6 +23,7 @@ enum job_fd {
 	FD_RELAYED_ERR,
 	FD_SIGNALS,
 	FD_NOTIFY,
+	FD_NETNS, /* one that was made ahead */
 
 	/* The child's. The parent closes its copies after the clone. */
 	FD_FIRST_OF_CHILD,
@@ -61,9 +62,10 @@ struct job {
 	struct credentials credentials;
 	struct lsm_labels labels;
 	struct strings env;
-	int entered;    /* exec: the CLONE_NEW* flags of the namespaces to enter */
-	bool watched;   /* the run has a tally, and gets a report */
-	bool traceable; /* see job_set_dumpable */
+	int entered;     /* exec: the CLONE_NEW* flags of the namespaces to enter */
+	bool watched;    /* the run has a tally, and gets a report */
+	bool seals_late; /* the child adopts the sealed copy, which the parent fills meanwhile */
+	bool traceable;  /* see job_set_dumpable */
 
 	/* What has been made so far. A pid is a child that is not yet reaped, or 0. */
 	int fd[FD_COUNT];

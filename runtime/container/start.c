@@ -1,6 +1,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/fd.h"
 #include "runtime/base/log.h"
+#include "runtime/base/text.h"
 #include "runtime/container/job.h"
 #include "runtime/container/notify.h"
 #include "runtime/watch/audit.h"
@@ -96,11 +97,12 @@ static int check_startable(struct container *container, struct error *err)
 static void undo(struct job *job, struct error *cause)
 {
 	struct container *container = job->container;
+	bool never_ran = !text_equal(cause->step, "poststart");
 	struct error late;
 
-	if (container->creation)
+	if (never_ran && container->creation)
 		job_abandon(job, cause);
-	else if (job->watch.tally)
+	else if (never_ran && job->watch.tally)
 		job->watch.tally->created = false;
 	if (container_delete(container, true, &late) < 0)
 		log_warning("container %s is not cleaned up: %s", container->id, late.message);

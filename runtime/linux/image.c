@@ -9,11 +9,10 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
-/* A sanitizer wants the symbols, and guards the bytes between variables. On arm64, new mappings would lose
- * BTI. */
+/* A sanitizer wants the symbols, and guards the gaps between variables. On arm64, remapping would lose BTI.
+ */
 #ifdef __SANITIZE_ADDRESS__
 #define SANITIZED true
 #else
@@ -28,8 +27,10 @@
 /* The linker's name for the first byte of the program, which is the ELF header. */
 extern char program_start[] __asm__("__ehdr_start");
 
+typedef ElfW(Phdr) segment_t;
+
 struct segments {
-	const ElfW(Phdr) * at;
+	const segment_t *at;
 	size_t len;
 };
 
@@ -50,68 +51,100 @@ size_t image_size(void)
 	return size;
 }
 
-/* Code and constants come from the copy. Variables have changed since, so they move to plain memory. */
-static bool remap(const ElfW(Phdr) * segment, char *start, size_t length, off_t offset, int copy)
+/* The whole pages that hold the first size bytes of a segment. */
+struct pages {
+	char *start;
+	size_t length;
+	off_t offset;
+};
+
+static struct pages pages_of(const segment_t *segment, size_t size)
 {
-	int protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+	struct segments segments = own_segments();
+	size_t page = getauxval(AT_PAGESZ), slack = segment->p_vaddr % page, base = SIZE_MAX;
 
-	if (!(segment->p_flags & PF_W))
-		return mmap(start, length, protection, MAP_PRIVATE | MAP_FIXED, copy, offset) != MAP_FAILED;
-
-	void *moved =
-		mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-	return moved != MAP_FAILED && mremap(memcpy(moved, start, length), length, length,
-					     MREMAP_MAYMOVE | MREMAP_FIXED, start) != MAP_FAILED;
+	EACH(other, segments)
+		if (other->p_type == PT_LOAD)
+			base = MIN(base, other->p_vaddr);
+	return (struct pages){ program_start + (segment->p_vaddr - base) - slack, roundup(slack + size, page),
+			       (off_t)(segment->p_offset - slack) };
 }
 
-static bool remap_segments(int copy)
+static bool move_to_plain_memory(struct pages pages)
+{
+	void *moved = mmap(NULL, pages.length, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	return moved != MAP_FAILED &&
+	       mremap(memcpy(moved, pages.start, pages.length), pages.length, pages.length,
+		      MREMAP_MAYMOVE | MREMAP_FIXED, pages.start) != MAP_FAILED;
+}
+
+/* Variables have changed since they were loaded, so no copy of the file can stand in for them. */
+static bool detach_variables(void)
 {
 	struct segments segments = own_segments();
 	size_t page = getauxval(AT_PAGESZ);
-	const ElfW(Phdr) *first = NULL;
 
-	/* The loaded segments come first in the table, and then the part that turns read-only after linking.
-	 */
+	EACH(segment, segments)
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) &&
+		    !move_to_plain_memory(pages_of(segment, segment->p_filesz)))
+			return false;
+	/* What turned read-only after linking does so again, but for a last page that it only shares. */
 	EACH(segment, segments) {
-		if (segment->p_type != PT_LOAD && segment->p_type != PT_GNU_RELRO)
-			continue;
-		first = first ? first : segment;
+		struct pages pages = pages_of(segment, segment->p_memsz);
+		size_t shared = (segment->p_vaddr + segment->p_memsz) % page ? page : 0;
 
-		size_t slack = segment->p_vaddr % page, length = slack + segment->p_filesz;
-		char *start = program_start + (segment->p_vaddr - first->p_vaddr) - slack;
-		if (segment->p_type == PT_LOAD
-			    ? !remap(segment, start, roundup(length, page),
-				     (off_t)(segment->p_offset - slack), copy)
-			    : mprotect(start, (slack + segment->p_memsz) / page * page, PROT_READ) < 0)
+		if (segment->p_type == PT_GNU_RELRO &&
+		    mprotect(pages.start, pages.length - shared, PROT_READ) < 0)
 			return false;
 	}
 	return true;
 }
 
-bool image_replace(int copy)
+/* The call sets the whole layout of the process, so all but the file is given as it is. */
+static bool set_executable(int file, struct prctl_mm_map *layout)
+{
+	layout->brk = (uintptr_t)sbrk(0);
+	layout->exe_fd = (unsigned)file;
+	return prctl(PR_SET_MM, PR_SET_MM_MAP, layout, sizeof(*layout), 0) == 0;
+}
+
+bool image_prepare(int own, struct prctl_mm_map *layout)
 {
 	struct process_stat stat;
 	struct error ignored;
 
-	/* The kernel lets go of the old file only once nothing maps it. */
-	if (!REPLACEABLE || geteuid() != 0 || process_stat_read(getpid(), &stat, &ignored) < 0 ||
-	    !remap_segments(copy))
+	if (!REPLACEABLE || geteuid() != 0 || process_stat_read(getpid(), &stat, &ignored) < 0)
 		return false;
-
-	/* The call sets the whole layout of the process, so all but the file is given as it is. */
-	struct prctl_mm_map layout = {
+	*layout = (struct prctl_mm_map){
 		.start_code = stat.field[26],
 		.end_code = stat.field[27],
 		.start_stack = stat.field[28],
 		.start_data = stat.field[45],
 		.end_data = stat.field[46],
 		.start_brk = stat.field[47],
-		.brk = (uintptr_t)sbrk(0),
 		.arg_start = stat.field[48],
 		.arg_end = stat.field[49],
 		.env_start = stat.field[50],
 		.env_end = stat.field[51],
-		.exe_fd = (unsigned)copy,
 	};
-	return prctl(PR_SET_MM, PR_SET_MM_MAP, &layout, sizeof(layout), 0) == 0;
+	/* The kernel's last objection, after every check of rights, is that the old file is still mapped. */
+	return !set_executable(own, layout) && errno == EBUSY && detach_variables();
+}
+
+bool image_replace(int copy, struct prctl_mm_map *layout)
+{
+	struct segments segments = own_segments();
+
+	EACH(segment, segments) {
+		struct pages pages = pages_of(segment, segment->p_filesz);
+		int protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+
+		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+		    mmap(pages.start, pages.length, protection, MAP_PRIVATE | MAP_FIXED, copy,
+			 pages.offset) == MAP_FAILED)
+			return false;
+	}
+	return set_executable(copy, layout);
 }

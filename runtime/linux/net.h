@@ -7,8 +7,8 @@
 #include "cgroup/net_rules.h"
 #include "runtime/spec/spec.h"
 
-/* Child, in a new network namespace. */
-MUST_CHECK int net_loopback_up(struct error *err);
+/* In a new network namespace; a target of -1 is the caller's own. */
+MUST_CHECK int net_loopback_up(int target, struct error *err);
 
 /* Parent: moves linux.netDevices into the container. */
 MUST_CHECK int net_devices_move(struct arena *arena, const struct spec *spec, int target, struct error *err);

@@ -26,9 +26,11 @@ static int link_up(struct mnl_socket *socket, int index)
 			    NULL);
 }
 
-int net_loopback_up(struct error *err)
+int net_loopback_up(int target, struct error *err)
 {
-	AUTO_NETLINK struct mnl_socket *socket = netlink_open(NETLINK_ROUTE);
+	AUTO_NETLINK struct mnl_socket *socket =
+		target < 0 ? netlink_open(NETLINK_ROUTE)
+			   : netlink_adopt(netns_socket(target, AF_NETLINK, SOCK_RAW, NETLINK_ROUTE));
 
 	if (!socket || link_up(socket, NET_LOOPBACK_INDEX) < 0)
 		return FAIL_ERRNO(err, "bring loopback up");

@@ -23,6 +23,18 @@
 
 #define ALL_SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
 
+struct seal {
+	int image, copy; /* the installed file is closed once it is copied, and the copy once it is adopted */
+	struct prctl_mm_map layout;
+};
+
+static bool has_all_seals(int fd)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+
+	return seals >= 0 && (seals & ALL_SEALS) == ALL_SEALS;
+}
+
 /* Whether the image is the overlay of open_through_overlay: one that is mounted nowhere. */
 static bool on_detached_overlay(int image)
 {
@@ -34,34 +46,47 @@ static bool on_detached_overlay(int image)
 	       strrchr(path, '/') == path;
 }
 
-/* Decided from the descriptor: the environment is the caller's word. */
-static bool is_sealed(int image)
+static int make_memfd(void)
 {
-	int seals = fcntl(image, F_GET_SEALS);
-
-	return (seals >= 0 && (seals & ALL_SEALS) == ALL_SEALS) || on_detached_overlay(image);
-}
-
-static int copy_to_memory(int image, struct error *err)
-{
-	AUTO_CLOSE int copy = memfd_create("sbx", MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
+	int copy = memfd_create("sbx", MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
 
 	/* Before Linux 6.3 there is no such flag, and every memfd is executable. */
-	if (copy < 0 && errno == EINVAL)
-		copy = memfd_create("sbx", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (copy < 0)
-		return FAIL_ERRNO(err, "make a sealed copy of sbx");
+	return copy < 0 && errno == EINVAL ? memfd_create("sbx", MFD_CLOEXEC | MFD_ALLOW_SEALING) : copy;
+}
 
+int seal_fill(struct seal *seal, struct error *err)
+{
+	if (!seal || seal->image < 0)
+		return 0;
 	for (size_t left = image_size(); left > 0;) {
-		ssize_t copied = sendfile(copy, image, NULL, MIN(left, (size_t)INT_MAX));
+		ssize_t copied = sendfile(seal->copy, seal->image, NULL, MIN(left, (size_t)INT_MAX));
 
 		if (copied < 0)
 			return FAIL_ERRNO(err, "make a sealed copy of sbx");
 		left = copied == 0 ? 0 : left - (size_t)copied;
 	}
-	if (fcntl(copy, F_ADD_SEALS, ALL_SEALS) < 0)
+	if (fcntl(seal->copy, F_ADD_SEALS, ALL_SEALS) < 0)
 		return FAIL_ERRNO(err, "seal the copy of sbx");
-	return take_fd(&copy);
+	close_fd(&seal->image);
+	return 0;
+}
+
+int seal_adopt(struct seal *seal, struct error *err)
+{
+	if (!seal || seal->copy < 0)
+		return 0;
+	if (!has_all_seals(seal->copy))
+		return FAIL(err, "the copy of sbx is not sealed");
+	if (!image_replace(seal->copy, &seal->layout))
+		return FAIL_ERRNO(err, "switch to the sealed copy of sbx");
+	close_fd(&seal->image);
+	close_fd(&seal->copy);
+	return 0;
+}
+
+int seal_now(struct seal *seal, struct error *err)
+{
+	return seal_fill(seal, err) < 0 ? -1 : seal_adopt(seal, err);
 }
 
 /* An overlay with no upper layer can never be made writable. It needs two lower ones, so /dev pads it. */
@@ -88,24 +113,34 @@ static int open_through_overlay(struct error *err)
 		       : image;
 }
 
-int seal_self(char **argv, struct error *err)
+static int execute_copy(struct seal *seal, char **argv, struct error *err)
+{
+	if (seal->copy >= 0 ? seal_fill(seal, err) < 0 : (seal->copy = open_through_overlay(err)) < 0)
+		return -1;
+	fexecve(seal->copy, argv, environ);
+	return FAIL_ERRNO(err, "execute the sealed copy of sbx");
+}
+
+int seal_begin(struct arena *arena, char **argv, struct seal **begun, struct error *err)
 {
 	AUTO_CLOSE int image = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 
+	*begun = NULL;
 	if (image < 0)
 		return FAIL_ERRNO(err, "/proc/self/exe");
-	if (is_sealed(image)) {
+	/* Decided from the descriptor: the environment is the caller's word. */
+	if (has_all_seals(image) || on_detached_overlay(image)) {
 		prctl(PR_SET_NAME, program_invocation_short_name);
 		return 0;
 	}
 
-	AUTO_CLOSE int sealed = copy_to_memory(image, err);
-	if (sealed >= 0 && image_replace(sealed))
-		return 0;
-	if (sealed < 0 && err->code == EACCES)
-		sealed = open_through_overlay(err);
-	if (sealed < 0)
-		return -1;
-	fexecve(sealed, argv, environ);
-	return FAIL_ERRNO(err, "execute the sealed copy of sbx");
+	struct seal *seal = ARENA_NEW(arena, struct seal);
+	seal->image = take_fd(&image);
+	seal->copy = make_memfd();
+	if (seal->copy < 0 && errno != EACCES)
+		return FAIL_ERRNO(err, "make a sealed copy of sbx");
+	if (seal->copy < 0 || !image_prepare(seal->image, &seal->layout))
+		return execute_copy(seal, argv, err);
+	*begun = seal;
+	return 0;
 }

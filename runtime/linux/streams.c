@@ -3,12 +3,21 @@
 #include "runtime/base/fd.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #define FIRST_PASSED_FD 3
+
+static bool is_nameless_pipe(int fd)
+{
+	struct statfs filesystem;
+
+	return fstatfs(fd, &filesystem) == 0 && filesystem.f_type == PIPEFS_MAGIC;
+}
 
 void streams_give(const int fds[3], uid_t owner, bool files)
 {
@@ -19,8 +28,8 @@ void streams_give(const int fds[3], uid_t owner, bool files)
 			continue;
 
 		/* Never a device: the caller's terminal stays the caller's. */
-		bool given = S_ISFIFO(status.st_mode) || (files && S_ISREG(status.st_mode) &&
-							  (fcntl(fds[i], F_GETFL) & O_ACCMODE) != O_RDONLY);
+		bool writable = S_ISREG(status.st_mode) && (fcntl(fds[i], F_GETFL) & O_ACCMODE) != O_RDONLY;
+		bool given = files ? S_ISFIFO(status.st_mode) || writable : is_nameless_pipe(fds[i]);
 		if (given && fchown(fds[i], owner, (gid_t)-1) < 0)
 			continue;
 	}

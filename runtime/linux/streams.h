@@ -6,8 +6,8 @@
 #include <sys/types.h>
 
 /*
- * Parent: gives pipes, and with files also files open for writing, to the workload's user on the host,
- * so that it can reopen /dev/stdout. Streams that the caller may not give away stay as they are.
+ * Parent: gives pipes, and with files also FIFOs and files open for writing, to the workload's user on the
+ * host, so that it can reopen /dev/stdout. Streams that the caller may not give away stay as they are.
  */
 void streams_give(const int fds[3], uid_t owner, bool files);
 

@@ -26,7 +26,9 @@ static enum reason find_reason(const struct report *report, int signal)
 		return REASON_EXITED;
 	if (tally_was_sent(tally, signal))
 		return REASON_KILLED;
-	return signal == SIGKILL && report->usage.oom_kills.value > 0 ? REASON_MEMORY : REASON_SIGNALED;
+	if (signal == SIGKILL && report->usage.oom_kills.value > 0)
+		return REASON_MEMORY;
+	return report->init_died ? REASON_KILLED : REASON_SIGNALED;
 }
 
 void report_judge(struct report *report)

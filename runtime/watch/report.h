@@ -12,6 +12,7 @@ struct report {
 	const struct tally *tally;
 	const char *error; /* why set-up failed */
 	int status;        /* a wait status, or -1 where none is known */
+	bool init_died;    /* before the workload, which cannot bring that about */
 	struct opt_u64 wall_ns;
 	struct cgroup_usage usage;
 	bool workspace_full, tmp_full;

@@ -120,6 +120,7 @@ static void observe(struct watch *watch, int status, struct report *report)
 
 	/* An init that left no status did not end by itself. */
 	report->status = watch->tally->status >= 0 ? watch->tally->status : status;
+	report->init_died = watch->has_init && watch->tally->status < 0;
 	if (report->status < 0 && watch->has_init)
 		report->status = SIGKILL;
 	if (started > 0 && started <= ended && watch->pidfd >= 0)

@@ -141,3 +141,14 @@ STUBBORN='trap "" TERM; setsid sleep 1000 & (sleep 1000 &); kill -STOP $$'
 	assert_processes test 1
 	assert_equal "$(find "$(cgroup_of test pids)" -name 'exec-*')" ''
 }
+
+@test "with no watcher, the report of a run whose caller was killed still says so" {
+	config_script 'echo ready; exec sleep 1000'
+	background "$SBX" --root "$STATE" run --bundle "$BUNDLE" test >"$TEST_DIR/test.log"
+	wait_for_log test ready
+	kill -KILL $!
+	wait_for_status test stopped
+	sbx delete test
+	run sbx report test
+	assert_json '[.reason, .signal]' '["killed","SIGKILL"]'
+}

@@ -174,3 +174,10 @@ assert_credentials() {
 	run probe pty -- sbx-oci run test
 	assert_output --partial "terminal $((136 << 8))"
 }
+
+@test "a sandbox is given the caller's pipes, but not a FIFO that has a name" {
+	mkfifo "$TEST_DIR/fifo"
+	run_sandbox 'echo reopened >/dev/stdout' <>"$TEST_DIR/fifo"
+	assert_lines reopened
+	assert_equal "$(stat -c %u "$TEST_DIR/fifo")" 0
+}

@@ -84,3 +84,12 @@ setup() {
 	assert_refused 'audit log'
 	refute_output --partial RAN
 }
+
+@test "a run that a failed poststart hook ends is not reported as one that never ran" {
+	config_args sleep 1000
+	config_hook poststart false
+	run_sandbox
+	assert_refused 'hooks.poststart[0]'
+	run sbx report test
+	assert_json .reason killed
+}
