@@ -87,16 +87,6 @@ int json_i64(const struct json *node, int64_t min, int64_t max, int64_t *value, 
 	return node && parse_i64(node->text, min, max, value, err) < 0 ? blame(node, err) : 0;
 }
 
-int json_strings(struct arena *arena, const struct json *node, struct strings *list, struct error *err)
-{
-	if (json_expect(node, JSON_ARRAY, err) < 0)
-		return -1;
-	for (const struct json *item = node ? node->first : NULL; item; item = item->next)
-		if (json_string(item, VEC_ADD(arena, list), err) < 0)
-			return -1;
-	return 0;
-}
-
 int json_pairs(struct arena *arena, const struct json *node, struct pairs *list, struct error *err)
 {
 	if (json_expect(node, JSON_OBJECT, err) < 0)

@@ -51,8 +51,6 @@ MUST_CHECK int json_bool(const struct json *node, bool *value, struct error *err
 MUST_CHECK int json_string(const struct json *node, const char **value, struct error *err);
 MUST_CHECK int json_u64(const struct json *node, uint64_t max, uint64_t *value, struct error *err);
 MUST_CHECK int json_i64(const struct json *node, int64_t min, int64_t max, int64_t *value, struct error *err);
-/* These append: an array of strings, and an object whose members are strings. */
-MUST_CHECK int json_strings(struct arena *arena, const struct json *node, struct strings *list,
-			    struct error *err);
+/* Appends the members of an object, which must be strings. */
 MUST_CHECK int json_pairs(struct arena *arena, const struct json *node, struct pairs *list,
 			  struct error *err);

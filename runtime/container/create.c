@@ -3,15 +3,12 @@
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
 #include "runtime/container/job.h"
-#include "runtime/container/notify.h"
 #include "runtime/linux/attributes.h"
 #include "runtime/linux/namespace.h"
 #include "runtime/linux/net.h"
 #include "runtime/linux/rdt.h"
 #include "runtime/linux/rootfs.h"
 #include "runtime/linux/userns.h"
-#include "runtime/plan/devices.h"
-#include "runtime/watch/store.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -20,32 +17,6 @@
 static int start_janitor(struct job *job, struct error *err)
 {
 	return job->create.ephemeral && (job->janitor = janitor_start(job->container, err)) < 0 ? -1 : 0;
-}
-
-static int make_fifo(struct job *job, const char *name, enum job_fd slot, struct error *err)
-{
-	int dir = job->container->dir;
-
-	/* Open both ways, so that neither opening it nor a writer that comes and goes disturbs the child. */
-	if (mkfifoat(dir, name, 0600) < 0 || (job->fd[slot] = openat(dir, name, O_RDWR | O_CLOEXEC)) < 0)
-		return FAIL_ERRNO(err, "make %s", name);
-	return 0;
-}
-
-static int claim(struct job *job, struct error *err)
-{
-	struct container *container = job->container;
-
-	if (state_claim(container, err) < 0)
-		return -1;
-	if (!job->create.starts_now && (make_fifo(job, START_FIFO, FD_START_FIFO, err) < 0 ||
-					make_fifo(job, REPORT_FIFO, FD_REPORT_FIFO, err) < 0))
-		return -1;
-	if (rootfs_is_chroot(job->spec) &&
-	    (job->fd[FD_MOUNT_RECORD] =
-		     openat(container->dir, MOUNTS_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)) < 0)
-		return FAIL_ERRNO(err, "make " MOUNTS_FILE);
-	return notify_prepare(job, err);
 }
 
 static int prepare_cgroup(struct job *job, struct error *err)
@@ -106,20 +77,6 @@ static int complete_cgroup(struct job *job, struct error *err)
 	return 0;
 }
 
-static int compile_devices(struct job *job, struct error *err)
-{
-	struct device_rules rules = plan_device_rules(job->arena, job->spec);
-
-	return cgroup_compile_devices(job->watch.cgroup, &rules, err);
-}
-
-/* After the mounts, which may need a device that the workload must not have. Hooks may then amend the rules.
- */
-static int restrict_devices(struct job *job, struct error *err)
-{
-	return create_pauses_after_mounts(job->spec) ? 0 : cgroup_restrict_devices(job->watch.cgroup, err);
-}
-
 static int join_rdt(struct job *job, struct error *err)
 {
 	const struct container *container = job->container;
@@ -152,90 +109,6 @@ static int raise_loopback(struct job *job, struct error *err)
 	return netns < 0 ? 0 : net_loopback_up(netns, err);
 }
 
-static int save_documents(struct job *job, struct error *err)
-{
-	struct container *container = job->container;
-	struct json_writer *config = json_writer_new(job->arena, JSON_ONE_LINE);
-
-	spec_write(config, job->spec);
-	if (state_write(container, CONFIG_FILE, config, err) < 0)
-		return -1;
-	/* From here on, a teardown runs the poststop hooks. */
-	container->spec = job->spec;
-
-	struct json_writer *policy = json_writer_new(job->arena, JSON_ONE_LINE);
-	policy_write(policy, container->policy);
-	if (state_write(container, POLICY_FILE, policy, err) < 0)
-		return -1;
-	protections_mark_unenforced(job->arena, &job->confinement.protections,
-				    cgroup_unenforced(job->watch.cgroup));
-	return protections_save(container, &job->confinement.protections, err);
-}
-
-static int save_record(struct job *job, struct error *err)
-{
-	struct record *record = &job->container->record;
-
-	if (boot_id_read(job->arena, &record->boot_id, err) < 0 ||
-	    process_identify(job->child, &record->first, err) < 0)
-		return -1;
-	record->workload = record->first;
-	if (record->stores_report) {
-		job->watch.store = runtime_report_store(job->arena);
-		store_forget(job->arena, job->watch.store, job->container->id);
-	}
-	return record_write_partial(job->container, err);
-}
-
-static int guard_cgroup(struct job *job, struct error *err)
-{
-	if (job->confinement.network.mode == NET_ENGINE)
-		return 0;
-	return net_guard_cgroup(job->arena, &job->confinement.network, cgroup_unified_fd(job->watch.cgroup),
-				&job->guarded, err);
-}
-
-/* Once: ahead of the hooks if there are any, and else when the child is ready. */
-static int guard_namespace(struct job *job, pid_t member, struct error *err)
-{
-	const struct net_rules *rules = &job->confinement.network;
-	bool may_get_interface = !job->create.starts_now || create_pauses_after_mounts(job->spec);
-	bool owned = namespace_is_new(job->spec, NS_NET) || job->confinement.holds_pod;
-
-	if (rules->mode == NET_ENGINE || job->watch.netns >= 0 ||
-	    (job->guarded && !(owned && may_get_interface)))
-		return 0;
-	job->watch.netns = process_open_entry(member, "ns/net", O_RDONLY, err);
-	if (job->watch.netns < 0)
-		return -1;
-	if (!job->guarded)
-		return net_guard_namespace(job->arena, rules, job->spec, job->watch.netns, err);
-	net_guard_silence(job->arena, rules, job->watch.netns);
-	return 0;
-}
-
-static int run_runtime_hooks(struct job *job, struct error *err)
-{
-	int pidfd = job->watch.pidfd;
-	struct received mounted;
-
-	if (!create_pauses_after_mounts(job->spec))
-		return 0;
-	if (job_await(job, MESSAGE_MOUNTED, &mounted, err) < 0 ||
-	    cgroup_restrict_devices(job->watch.cgroup, err) < 0 || guard_namespace(job, job->child, err) < 0)
-		return -1;
-	if ((job->spec->net_devices.len > 0 && net_devices_move(job->arena, job->spec, pidfd, err) < 0) ||
-	    hooks_run(job->container, HOOK_PRESTART, job->child, pidfd, err) < 0 ||
-	    hooks_run(job->container, HOOK_CREATE_RUNTIME, job->child, pidfd, err) < 0)
-		return -1;
-	return channel_send(job->fd[FD_CHANNEL], MESSAGE_RESUME, -1, err);
-}
-
-static int guard_network(struct job *job, struct error *err)
-{
-	return guard_namespace(job, job->workload, err);
-}
-
 /* A container may lack either directory. The report then never lists it. */
 static int hold_scratch_mounts(struct job *job, struct error *err)
 {
@@ -258,17 +131,6 @@ static int keep_cgroup(struct job *job, struct error *err)
 	return cgroup_keep(job->watch.cgroup, job->launch.foreground ? getpid() : job->watcher, err);
 }
 
-static int complete_record(struct job *job, struct error *err)
-{
-	struct container *container = job->container;
-
-	if (job->workload != job->child &&
-	    (process_identify(job->workload, &container->record.workload, err) < 0 ||
-	     record_write_partial(container, err) < 0))
-		return -1;
-	return record_complete(container, err);
-}
-
 static int commit(struct job *job, struct error *err)
 {
 	if (job->watched)
@@ -279,7 +141,7 @@ static int commit(struct job *job, struct error *err)
 
 static const struct step create_steps[] = {
 	{ "janitor", start_janitor },
-	{ "claim", claim },
+	{ "claim", step_claim },
 	{ "cgroup-prepare", prepare_cgroup },
 	{ "channels", step_make_channels },
 	{ "host-paths", open_host_paths }, /* they need the host's root and credentials */
@@ -290,20 +152,20 @@ static const struct step create_steps[] = {
 	{ "go", send_go }, /* the child now mounts, while the parent goes on */
 	{ "fill-seal", fill_seal },
 	{ "loopback", raise_loopback },
-	{ "save-config", save_documents },
-	{ "save-state", save_record }, /* before the hooks, which may ask for the state */
+	{ "save-config", step_save_documents },
+	{ "save-state", step_save_record }, /* before the hooks, which may ask for the state */
 	{ "give-streams", step_give_streams },
-	{ "compile-devices", compile_devices },
-	{ "guard-cgroup", guard_cgroup },
-	{ "runtime-hooks", run_runtime_hooks },
+	{ "compile-devices", step_compile_devices },
+	{ "guard-cgroup", step_guard_cgroup },
+	{ "runtime-hooks", step_run_runtime_hooks },
 	{ "await-ready", step_await_ready },
-	{ "devices", restrict_devices },
-	{ "guard-network", guard_network },
+	{ "devices", step_restrict_devices },
+	{ "guard-network", step_guard_network },
 	{ "schedule", step_schedule },
 	{ "scratch", hold_scratch_mounts },
 	{ "watcher", step_start_watcher },
 	{ "keep-cgroup", keep_cgroup },
-	{ "publish", complete_record },
+	{ "publish", step_complete_record },
 	{ "announce", step_announce },
 	{ "commit", commit }, /* until now, the death of this process ends the child */
 };

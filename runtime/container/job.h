@@ -127,6 +127,19 @@ int step_label(struct job *job, struct error *err);
 /* create_plan.c */
 MUST_CHECK int create_plan(struct job *job, struct error *err);
 
+/* create_state.c */
+int step_claim(struct job *job, struct error *err);
+int step_save_documents(struct job *job, struct error *err);
+int step_save_record(struct job *job, struct error *err);
+int step_complete_record(struct job *job, struct error *err);
+
+/* create_guard.c */
+int step_compile_devices(struct job *job, struct error *err);
+int step_restrict_devices(struct job *job, struct error *err);
+int step_guard_cgroup(struct job *job, struct error *err);
+int step_guard_network(struct job *job, struct error *err);
+int step_run_runtime_hooks(struct job *job, struct error *err);
+
 /* create_child.c */
 __attribute__((noreturn)) void create_child_run(struct job *job);
 __attribute__((noreturn)) void create_joiner_run(struct job *job);

@@ -30,3 +30,5 @@ libsbx_a_SOURCES += runtime/container/state.c
 libsbx_a_SOURCES += runtime/container/status.c
 libsbx_a_SOURCES += runtime/container/steps.c
 libsbx_a_SOURCES += runtime/container/workload.c
+libsbx_a_SOURCES += runtime/container/create_guard.c
+libsbx_a_SOURCES += runtime/container/create_state.c
