@@ -73,7 +73,7 @@ static const struct {
 
 TEST_EACH(each_field_becomes_its_writes, accepted, row)
 {
-	struct settings settings;
+	struct settings settings = { 0 };
 
 	if (row->v1)
 		ck_assert_str_eq(translate(row->resources, CGROUP_V1, NULL, &settings), row->v1);
@@ -114,7 +114,7 @@ static const struct {
 
 TEST_EACH(what_cannot_be_applied_is_refused_by_name, refused, row)
 {
-	struct settings settings;
+	struct settings settings = { 0 };
 	const char *result = translate(row->resources, row->version, NULL, &settings);
 
 	ck_assert_msg(result == err->message && strstr(result, row->message), "%s gave %s", row->resources,
@@ -124,7 +124,7 @@ TEST_EACH(what_cannot_be_applied_is_refused_by_name, refused, row)
 TEST(an_update_of_half_a_file_keeps_the_other_half)
 {
 	const struct limits_in_force in_force = { .memory = 4096, .cpu_quota = 7000 };
-	struct settings settings;
+	struct settings settings = { 0 };
 
 	ck_assert_str_eq(translate("{'memory': {'swap': 5000}, 'cpu': {'period': 9000}}", CGROUP_V2,
 				   &in_force, &settings),
@@ -133,7 +133,7 @@ TEST(an_update_of_half_a_file_keeps_the_other_half)
 
 TEST(a_limit_that_asks_for_nothing_needs_no_controller)
 {
-	struct settings settings;
+	struct settings settings = { 0 };
 
 	translate("{'memory': {'limit': -1}, 'pids': {'limit': -1}, 'cpu': {'quota': -1, 'idle': 0},"
 		  " 'unified': {'cpuset.cpus': '0'}}",
@@ -143,9 +143,10 @@ TEST(a_limit_that_asks_for_nothing_needs_no_controller)
 
 TEST(no_swap_falls_back_to_swappiness_on_v1)
 {
-	struct settings settings;
+	struct settings settings = { 0 };
 
 	translate("{'memory': {'limit': 4096, 'swap': 4096}}", CGROUP_V1, NULL, &settings);
+	ck_assert(settings.at && settings.len == 2);
 	ck_assert_int_eq(settings.at[1].absence, ABSENCE_NEEDS_NO_SWAP);
 	ck_assert_str_eq(settings.at[1].spare_file, "memory.swappiness");
 }
