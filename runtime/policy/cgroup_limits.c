@@ -46,6 +46,13 @@ bool is_podman_default(const struct tightening *job, struct opt_i64 pids)
 	       resource_is_governed(job, RESOURCE_PIDS);
 }
 
+/* To the spec 0 is a limit, but podman passes on --pids-limit 0, by which its users mean none. */
+void translate_podman_pids(const struct spec *spec, struct opt_i64 *pids)
+{
+	if (pids->set && pids->value == 0 && engine_is_podman(spec))
+		pids->value = UNLIMITED;
+}
+
 static int parse_unified(const char *text, struct opt_i64 *field, struct error *err)
 {
 	uint64_t value = (uint64_t)UNLIMITED;
@@ -175,6 +182,7 @@ int tighten_cgroup_limits(struct tightening *job)
 {
 	struct cgroup_limits *limits = &job->spec->limits;
 
+	translate_podman_pids(job->spec, &limits->pids);
 	if (fold_unified(job, limits) < 0 || tighten_memory(job, &limits->memory) < 0 ||
 	    tighten_cpu(job, &limits->cpu) < 0)
 		return -1;

@@ -13,6 +13,7 @@ uint64_t period_of(const struct cpu_limits *cpu);
 const char *swap_text(struct arena *arena, const struct memory_limits *memory);
 
 bool is_podman_default(const struct tightening *job, struct opt_i64 pids);
+void translate_podman_pids(const struct spec *spec, struct opt_i64 *pids);
 bool user_asked_for_swap(const struct memory_limits *memory);
 MUST_CHECK int check_swap_ceiling(struct tightening *job, const struct memory_limits *memory);
 MUST_CHECK int fold_unified(struct tightening *job, struct cgroup_limits *limits);

@@ -41,6 +41,7 @@ static int tighten_new_cpu(struct tightening *job, struct cpu_limits *cpu)
 
 int tighten_new_limits(struct tightening *job, struct cgroup_limits *limits)
 {
+	translate_podman_pids(job->spec, &limits->pids);
 	if (fold_unified(job, limits) < 0 ||
 	    (resource_is_governed(job, RESOURCE_MEMORY) && tighten_new_memory(job, &limits->memory) < 0) ||
 	    (resource_is_governed(job, RESOURCE_CPUS) && tighten_new_cpu(job, &limits->cpu) < 0))

@@ -59,6 +59,16 @@ places_of() {
 	assert_lines '0 EAGAIN'
 }
 
+@test "podman's pids limit of 0 is none, at create and at update" {
+	resources '{pids: {limit: 0}}'
+	config '.annotations["io.container.manager"] = "libpod"'
+	create_oci box
+	assert_cgroup box pids.max=max
+	sbx-oci update --pids-limit 9 box
+	sbx-oci update --resources=- box <<<'{"pids": {"limit": 0}}'
+	assert_cgroup box pids.max=max
+}
+
 @test "a limit that the host or the kernel will not take fails the create by name" {
 	resources '{hugepageLimits: [{pageSize: "3MB", limit: 0}]}'
 	run_oci true
