@@ -119,7 +119,16 @@ static int complete_environment(struct job *job, struct error *err)
 
 static int confine_writes(struct job *job, struct error *err)
 {
-	return job->confinement.landlock ? landlock_confine(job->arena, job->spec, err) : 0;
+	/*
+	 * A harness starts a server with one exec and stops it with the next. That needs no scope where the
+	 * namespaces hold nothing but this container, and every init is sure to have a user of its own.
+	 */
+	bool contained = namespace_is_new(job->spec, NS_PID) && namespace_is_new(job->spec, NS_NET) &&
+			 !job->spec->namespaces[NS_USER].present && !job->container->runtime.rootless;
+
+	return job->confinement.landlock
+		       ? landlock_confine(job->arena, job->spec, !(job->is_exec && contained), err)
+		       : 0;
 }
 
 static int set_attributes(struct job *job, struct error *err)

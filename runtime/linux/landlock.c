@@ -133,7 +133,7 @@ static int allow_all(struct arena *arena, const struct ruleset *rules, const str
 	return allow_devices(rules, "/dev", err) < 0 ? -1 : allow_streams(rules, err);
 }
 
-int landlock_confine(struct arena *arena, const struct spec *spec, struct error *err)
+int landlock_confine(struct arena *arena, const struct spec *spec, bool scoped, struct error *err)
 {
 	struct restrictions wanted = {};
 	int abi = landlock_abi();
@@ -143,7 +143,7 @@ int landlock_confine(struct arena *arena, const struct spec *spec, struct error 
 		return 0;
 	for (size_t i = 0; i < ARRAY_LEN(restrictions_since) && restrictions_since[i].abi <= abi; i++) {
 		wanted.files |= restrictions_since[i].adds.files;
-		wanted.scopes |= restrictions_since[i].adds.scopes;
+		wanted.scopes |= scoped ? restrictions_since[i].adds.scopes : 0;
 	}
 	if ((fd = (int)syscall(SYS_landlock_create_ruleset, &wanted, sizeof(wanted), 0)) < 0)
 		return FAIL_ERRNO(err, "landlock: create a ruleset");

@@ -16,7 +16,7 @@ int landlock_abi(void);
 
 /*
  * Inside the container, after no_new_privs: allows writes only to the spec's writable mounts and to
- * the standard streams, and scopes signals and abstract sockets. A Unix socket of the outside is reachable
- * only in a writable mount, or when mounted by itself. Does nothing on a kernel without Landlock.
+ * the standard streams, and if asked scopes signals and abstract sockets. A Unix socket of the outside is
+ * reachable only in a writable mount, or when mounted by itself. Does nothing on a kernel without Landlock.
  */
-MUST_CHECK int landlock_confine(struct arena *arena, const struct spec *spec, struct error *err);
+MUST_CHECK int landlock_confine(struct arena *arena, const struct spec *spec, bool scoped, struct error *err);

@@ -76,14 +76,29 @@ listen_on() {
 	assert_output --partial ++++
 }
 
-@test "signals and abstract sockets stay within a process tree" {
+@test "a workload cannot signal an exec or reach its abstract socket, and another exec can" {
+	requires landlock:6
+	config_script 'until grep -qs listening /tmp/log; do sleep 0.1; done
+		echo "workload: $(probe connect unix @inner) $(probe syscall kill $(cat /tmp/pid) 0)"; exec sleep 3600'
+	start_sandbox test
+	detached server sbx exec --detach test sh -c 'echo $$ >/tmp/pid; exec probe listen unix @inner >/tmp/log'
+	wait_for_log test 'workload: EPERM EPERM'
+	run sbx exec test sh -c 'probe connect unix @inner; probe syscall kill $(cat /tmp/pid) 0; probe syscall kill 1 0; true'
+	assert_lines ok ok EPERM
+}
+
+@test "in namespaces that are shared, signals and abstract sockets stay within each process tree" {
 	requires landlock:6
 	config_script 'probe listen unix @inner >/tmp/log & echo $! >/tmp/pid
 		until grep -q listening /tmp/log; do sleep 0.1; done
-		echo "own: $(probe connect unix @inner) $(probe syscall kill $! 0)"; wait'
-	start_sandbox test
-	wait_for_log test 'own: ok ok'
-	run sbx exec test sh -c 'probe connect unix @inner; probe syscall kill $(cat /tmp/pid) 0; true'
+		echo "own: $! $(probe connect unix @inner) $(probe syscall kill $! 0)"; wait'
+	start_sandbox first
+	wait_for_log first ' ok ok'
+	config --arg ns "/proc/$(state_of first pid)/ns" '.process.args = ["sleep", "3600"] |
+		(.linux.namespaces[] | select(.type == "pid")).path = $ns + "/pid" |
+		(.linux.namespaces[] | select(.type == "network")).path = $ns + "/net"'
+	start_sandbox second
+	run sbx exec second sh -c "probe connect unix @inner; probe syscall kill $(cut -d ' ' -f 2 "$TEST_DIR/first.log") 0; true"
 	assert_lines EPERM EPERM
 }
 
