@@ -12,6 +12,25 @@ places_of() {
 	if host_has cgroup-v2; then echo "/sys/fs/cgroup/$1"; else printf "%s$1\n" /sys/fs/cgroup/*/; fi
 }
 
+# bats test_tags=guest
+@test "v2: memory, cpu, cpuset, io, pids, hugetlb and unified reach their files" {
+	requires cgroup-v2:{memory,cpu,cpuset,io,pids,hugetlb}
+	find_disk
+	resources "{major: $MAJOR, minor: $MINOR} as \$disk | {
+		memory: {limit: $((64 * MIB)), swap: $((96 * MIB)), reservation: $((8 * MIB))},
+		cpu: {shares: 512, quota: 40000, period: 50000, burst: 3000, cpus: \"0\", mems: \"0\"},
+		pids: {limit: 17}, hugepageLimits: [{pageSize: \"2MB\", limit: $((4 * MIB))}],
+		blockIO: {weight: 1000,
+			throttleReadBpsDevice: [\$disk + {rate: 90000001}], throttleWriteBpsDevice: [\$disk + {rate: 90000002}],
+			throttleReadIOPSDevice: [\$disk + {rate: 9003}], throttleWriteIOPSDevice: [\$disk + {rate: 9004}]},
+		unified: {\"memory.high\": \"$((32 * MIB))\", \"memory.oom.group\": \"1\", \"cgroup.max.depth\": \"3\"}}"
+	create_oci box
+	assert_cgroup box memory.{max=$((64 * MIB)),swap.max=$((32 * MIB)),low=$((8 * MIB)),high=$((32 * MIB)),oom.group=1} \
+		cpu.{weight=59,max='40000 50000',max.burst=3000} cpuset.{cpus,mems}=0 pids.max=17 cgroup.max.depth=3 \
+		hugetlb.2MB.{max,rsvd.max}=$((4 * MIB)) 'io.weight=default 10000' \
+		"io.max=$MAJOR:$MINOR rbps=90000001 wbps=90000002 riops=9003 wiops=9004"
+}
+
 @test "v1: memory, cpu, cpuset, blkio and pids reach their files" {
 	requires cgroup-v1:{memory,cpu,cpuset,blkio,pids}
 	find_disk
@@ -31,6 +50,21 @@ places_of() {
 		"blkio.throttle.write_bps_device=$MAJOR:$MINOR 90000002" "blkio.throttle.write_iops_device=$MAJOR:$MINOR 9004"
 	grep -q 'memory.reservation: this kernel has no soft limit' "$TEST_DIR/box.log" ||
 		assert_cgroup box memory.soft_limit_in_bytes=$((8 * MIB))
+}
+
+@test "v2: BFQ gets its weights, and an RDMA device its limits" {
+	requires guest cgroup-v2:{io,rdma} no-systemd
+	modprobe -a bfq rdma_rxe
+	defer eventually modprobe -r bfq
+	echo bfq >/sys/block/vda/queue/scheduler
+	defer eval 'echo none >/sys/block/vda/queue/scheduler'
+	rdma link add soft0 type rxe netdev lo
+	defer rdma link delete soft0
+	find_disk
+	resources "{blockIO: {weight: 300, weightDevice: [{major: $MAJOR, minor: $MINOR, weight: 700}]},
+		rdma: {soft0: {hcaHandles: 3, hcaObjects: 200}}}"
+	create_oci box
+	assert_cgroup box io.bfq.weight={'default 300',"$MAJOR:$MINOR 700"} 'rdma.max=soft0 hca_handle=3 hca_object=200 '
 }
 
 # bats test_tags=guest
@@ -221,6 +255,18 @@ check_devices() {
 	assert_json length 2
 	sbx-oci delete --force boxnamed
 	[[ ! -e $dir ]]
+}
+
+@test "v2: exec follows the first process where the container has divided its cgroup" {
+	local dir
+	requires cgroup-v2:memory
+	start_oci box
+	dir=$(cgroup_of box)
+	mkdir "$dir/init.scope"
+	state_of box pid >"$dir/init.scope/cgroup.procs"
+	echo +memory >"$dir/cgroup.subtree_control"
+	run sbx-oci exec box cat /proc/self/cgroup
+	assert_output --regexp '/init.scope$'
 }
 
 @test "v1 alone, with no v2 hierarchy, freezes, kills and measures" {

@@ -62,3 +62,23 @@ setup() {
 	assert_line --regexp 'not enforced.*cpu.quota'
 	assert_line --regexp 'not enforced.*pids.limit'
 }
+
+# bats test_tags=guest
+@test "in a delegated cgroup the sandbox has its limits, and can be updated and paused" {
+	delegate_cgroup
+	start_sandbox box
+	assert_equal "$(cgroup_of box)" "$DELEGATED/sbx-box"
+	assert_limits box $((512 << 20)) 100000 256
+	as_user sbx update --memory 32m --memory-swap 32m box
+	run -137 as_user sbx exec box probe hog 64m
+	as_user sbx pause box
+	assert_status box paused
+}
+
+@test "a controller that is not delegated is named" {
+	delegate_cgroup
+	echo -pids >"$DELEGATED/cgroup.subtree_control"
+	chown 0:0 "$DELEGATED/cgroup.subtree_control"
+	run_sandbox true
+	assert_refused 'linux.resources.pids.limit' 'no pids controller is delegated'
+}
