@@ -7,6 +7,10 @@ from pathlib import Path
 from lab import Config, Lab, Runtime, call, output_of, show
 
 
+def anonymous_kib(process: Path) -> int:
+    return int((process / "smaps_rollup").read_text().split("\nAnonymous:")[1].split()[0])
+
+
 def peak_memory(lab: Lab) -> None:
     bundle, measured = lab.bundle("/bin/true"), lab.work / "rss"
 
@@ -18,12 +22,11 @@ def peak_memory(lab: Lab) -> None:
 
     sbx = lab.runtimes["sbx"]
     with sbx.live(lab.bundle("/bin/sleep", "3600")):
-        helpers = [comm.parent for comm in Path("/proc").glob("[0-9]*/comm") if comm.read_text().startswith("sbx-")]
+        helpers = {name: comm.parent for comm in Path("/proc").glob("[0-9]*/comm")
+                   if (name := comm.read_text().strip()).startswith("sbx-")}
         show("private memory beside a sandbox, KiB", {
-            (helper / "comm").read_text().strip(): sum(
-                int(line.split()[1]) for line in (helper / "smaps_rollup").read_text().splitlines()
-                if line.startswith("Private_"))
-            for helper in helpers}, 0)
+            **{name: anonymous_kib(helper) for name, helper in helpers.items()},
+            "sealed-copy": (helpers["sbx-init"] / "exe").stat().st_size / 1024}, 0)
 
 
 def smallest_limit(lab: Lab) -> None:

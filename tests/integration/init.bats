@@ -68,10 +68,12 @@ load ../lib/sbx
 	config_script 'echo ready; exec sleep 1000'
 	start_sandbox test --timeout 1h --cpu-time 1h
 	wait_for_log test ready
-	local init watcher before
+	local init watcher kib before
 	init=$(state_of test pid)
 	watcher=$(grep -ls '^sbx-watcher$' /proc/[0-9]*/comm | cut -d / -f 3)
-	(($(awk '/^Private_/ { kb += $2 } END { print kb }' "/proc/$init/smaps_rollup" "/proc/$watcher/smaps_rollup") < 1024))
+	# The sealed copy is the container's alone, touched or not. The installed files are shared with every other run.
+	kib=$(awk '/^Anonymous:/ { kib += $2 } END { print kib }' /proc/{"$init","$watcher"}/smaps_rollup)
+	((kib += $(stat -L -c %s "/proc/$init/exe") / 1024, kib < 1024)) || fail "they take $kib KiB"
 	eventually grep -q '^State:.S' "/proc/$watcher/status"
 	before=$(grep -h ^voluntary_ctxt "/proc/$init/status" "/proc/$watcher/status")
 	sleep 1
