@@ -37,6 +37,10 @@ static struct strings command_line(const struct examination *exam, const char *s
 	VEC_PUSH(arena, &words, arena_printf(arena, "--root=%s", runtime->root));
 	VEC_PUSH(arena, &words, arena_printf(arena, "--policy=%s", exam->policy->name));
 	VEC_PUSH(arena, &words, arena_printf(arena, "--ro=%s:/sbx", self));
+#ifdef __SANITIZE_ADDRESS__
+	/* The leak checker needs ptrace, which a sandbox refuses. */
+	VEC_PUSH(arena, &words, "--env=ASAN_OPTIONS=detect_leaks=0");
+#endif
 	VEC_PUSH(arena, &words, "/sbx");
 	VEC_PUSH(arena, &words, "doctor");
 	VEC_PUSH(arena, &words, arena_printf(arena, "--inside=%s", name));
