@@ -17,7 +17,7 @@ serve_console() {
 	config '.process.consoleSize = {height: 30, width: 100} | .process.user.uid = 5'
 	config_script 'echo $(stat -Lc %t:%T /dev/console /proc/self/fd/0 /proc/$$/fd/1 /proc/self/fd/2 | uniq) $(stat -c %u $(tty))
 		stty size </dev/tty; read -r line; echo "got $line"'
-	serve_console expect 100 send $'this\n'
+	serve_console expect $'100\n' send $'this\n'
 	start_oci test --console-socket "$TEST_DIR/socket"
 	wait $!
 	run cat "$TEST_DIR/screen.log"
