@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# Rootless containers under a systemd user manager. The tests run in a cgroup of root's, as a login shell does.
+
+load ../lib/sbx
+load ../lib/cgroup
+load ../lib/session
+
+MIB=$((1 << 20))
+MANAGER=/sys/fs/cgroup/user.slice/user-1000.slice/user@1000.service
+
+setup_file() {
+	start_user_manager
+}
+
+teardown_file() {
+	stop_user_manager
+}
+
+setup() {
+	sbx_setup
+	use_rootless
+}
+
+@test "the driver uses the user's bus, and exec, update, pause and a reload work" {
+	config '.linux.cgroupsPath = "user.slice:pre:box"'
+	resources "{memory: {limit: $((64 * MIB))}, cpu: {quota: 90000}, pids: {limit: 9}}"
+	start_oci box --systemd-cgroup
+	assert_equal "$(cgroup_of box)" $MANAGER/user.slice/pre-box.scope/container
+	as_user sbx-oci update --pids-limit 11 --cpu-share 512 box
+	as_user systemctl --user daemon-reload
+	assert_limits box $((64 * MIB)) 90000 11
+	run as_user sbx-oci exec box cat /proc/self/cgroup
+	assert_output --partial pre-box.scope/container
+	as_user sbx-oci pause box
+	assert_status box paused
+	run as_user sbx-oci update --cpuset-cpus 0 box
+	assert_refused linux.resources.cpu.cpus
+}
+
+@test "a sandbox with nothing delegated gets a scope unasked" {
+	start_sandbox box
+	assert_equal "$(cgroup_of box)" $MANAGER/user.slice/sbx-box.scope/container
+	assert_limits box $((512 * MIB)) 100000 256
+	run -124 as_user sbx exec --timeout 1s box sh -c 'setsid sleep 3600 & sleep 3600'
+	assert_status box running
+}
+
+@test "sbx do has its limits and its verdict, from a login and from a unit of the user's" {
+	local report=$TEST_DIR/report.json launcher
+	for launcher in env 'systemd-run --user --scope --quiet'; do
+		# shellcheck disable=SC2086 # the launcher is several words
+		run -137 as_user $launcher sbx 'do' --rootfs "$ROOTFS" --memory 32m --report "$report" probe hog 64m
+		assert_json "[.reason, .peakMemoryBytes > $((16 * MIB))]" '["memory",true]' "$(<"$report")"
+	done
+}
+
+@test "a controller that the manager lacks is named, with the way to delegate it" {
+	resources '{cpu: {cpus: "0"}}'
+	run_sandbox true
+	assert_refused linux.resources.cpu.cpus 'no cpuset controller is delegated' Delegate=
+}
