@@ -170,7 +170,7 @@ int main(int argc, char **argv)
 	bool v2 = access("/sys/fs/cgroup/cgroup.controllers", F_OK) == 0;
 	int status = 1;
 
-	if (argc != 3)
+	if (argc < 3)
 		return 2;
 
 	size_t size = (size_t)MUST(read(open(argv[2], O_RDONLY | O_CLOEXEC), code, sizeof(code)));

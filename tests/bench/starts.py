@@ -11,10 +11,16 @@ from lab import Action, Lab, Runtime, call, serial, show
 BURST = 40
 
 
-def floor(lab: Lab, bundle: Path) -> Action:
+def floors(lab: Lab, bundle: Path) -> dict[str, Action]:
     compiled = lab.work / "filter"
     compiled.write_bytes(subprocess.check_output([lab.build / "tests/bench/dump-filter", bundle / "config.json"]))
-    return partial(call, lab.build / "tests/bench/floor", lab.rootfs, compiled)
+    stripped = lab.work / "stripped"  # as large as what sbx seals
+    call("strip", "-o", stripped, lab.build / "sbx")
+    return {
+        "floor": partial(call, lab.build / "tests/bench/floor", lab.rootfs, compiled),
+        "dutiful-floor": partial(call, lab.build / "tests/bench/dutiful-floor", lab.rootfs, compiled,
+                                 bundle / "config.json", stripped, "/run/bench-floor"),
+    }
 
 
 def runs(lab: Lab, bundle: Path) -> dict[str, Action]:
@@ -25,7 +31,7 @@ def run(lab: Lab) -> None:
     bundle = lab.bundle("/bin/true")
     bubblewrap = ["bwrap", "--unshare-all", "--ro-bind", str(lab.rootfs), "/", "--proc", "/proc", "--dev", "/dev"]
     show("run, ms", lab.medians({
-        "floor": floor(lab, bundle),
+        **floors(lab, bundle),
         **runs(lab, bundle),
         "sbx-do": partial(lab.runtimes["sbx"].call, "do", "true"),
         "bwrap": partial(call, *bubblewrap, "/bin/true"),
@@ -41,7 +47,7 @@ def run_on_v2(lab: Lab) -> None:
     try:
         bundle = lab.bundle("/bin/true")
         actions = {name: action for name, action in runs(lab, bundle).items() if name != "sbx" and works(action)}
-        show("run on cgroup v2 with no controllers, ms", lab.medians({"floor": floor(lab, bundle), **actions}))
+        show("run on cgroup v2 with no controllers, ms", lab.medians({**floors(lab, bundle), **actions}))
     finally:
         lab.has_limits = True
         call("umount", "/sys/fs/cgroup")
@@ -86,9 +92,10 @@ def enter(lab: Lab) -> None:
 def burst(lab: Lab) -> None:
     bundle = lab.bundle("/bin/true")
 
-    def many(runtime: Runtime) -> None:
+    def many(action: Action) -> None:
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(runtime.run, [bundle] * BURST))
+            list(pool.map(lambda _: action(), range(BURST)))
 
-    whole = lab.medians({name: partial(many, runtime) for name, runtime in lab.runtimes.items()}, 5)
+    actions = {**floors(lab, bundle), **runs(lab, bundle)}
+    whole = lab.medians({name: partial(many, action) for name, action in actions.items()}, 5)
     show(f"burst of {BURST}, 4 at a time, ms each", {name: ms / BURST for name, ms in whole.items()})
