@@ -8,7 +8,7 @@ from lab import Config, Lab, Runtime, call, output_of, show
 
 
 def anonymous_kib(process: Path) -> int:
-    return int((process / "smaps_rollup").read_text().split("\nAnonymous:")[1].split()[0])
+    return int((process / "smaps_rollup").read_text().split("\nPss_Anon:")[1].split()[0])
 
 
 def peak_memory(lab: Lab) -> None:

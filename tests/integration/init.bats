@@ -72,7 +72,7 @@ load ../lib/sbx
 	init=$(state_of test pid)
 	watcher=$(grep -ls '^sbx-watcher$' /proc/[0-9]*/comm | cut -d / -f 3)
 	# The sealed copy is the container's alone, touched or not. The installed files are shared with every other run.
-	kib=$(awk '/^Anonymous:/ { kib += $2 } END { print kib }' /proc/{"$init","$watcher"}/smaps_rollup)
+	kib=$(awk '/^Pss_Anon:/ { kib += $2 } END { print kib }' /proc/{"$init","$watcher"}/smaps_rollup)
 	((kib += $(stat -L -c %s "/proc/$init/exe") / 1024, kib < 1024)) || fail "they take $kib KiB"
 	eventually grep -q '^State:.S' "/proc/$watcher/status"
 	before=$(grep -h ^voluntary_ctxt "/proc/$init/status" "/proc/$watcher/status")
