@@ -10,8 +10,8 @@ SUITES="
 # name          tier   minutes  command
 guest-untagged  all    30       in_guest quick ${CGROUP_CORE[*]} ${CGROUP_MORE[*]} --filter-tags !guest
 engines         all    30       in_guest systemd tests/engines
+kubernetes      all    35       in_guest systemd tests/kubernetes
 guest-tagged    all    25       in_guest quick tests/integration --filter-tags guest
-kubernetes      named  20       in_guest systemd tests/kubernetes
 guest           quick  15       in_guest quick ${CGROUP_CORE[*]} --filter-tags guest
 sanitizers      all    25       with_sanitizers
 integration     both   15       on_host tests/integration
@@ -63,6 +63,21 @@ on_host() {
 	return $status
 }
 
+# Under emulation, bats takes longer to read the tests that a tag leaves out than to run the others. So `files`
+# become copies without them.
+leave_out_early() {
+	[[ " ${options[*]} " =~ \ --filter-tags\ (!?)guest\  ]] || return 0
+	local tagged=$((${#BASH_REMATCH[1]} == 0)) file copy copies=() dir
+	dir=$BUILD/selected/$(cksum <<<"$tagged ${files[*]}" | cut -d ' ' -f 1)
+	mkdir -p "$dir/files"
+	ln -sft "$dir" "$SOURCE"/tests/{lib,data}
+	for file in "${files[@]}"; do
+		copy=$dir/files/${file##*/}
+		if awk -v tagged=$tagged -f tests/tools/select.awk "$file" >"$copy"; then copies+=("$copy"); fi
+	done
+	files=("${copies[@]}")
+}
+
 # in_guest MODE FILE|DIR... [BATS_OPTION...]: one boot for all the files. If their directory has an
 # `around`, that gets the guest's command line, to run beside whatever it starts on the host.
 in_guest() {
@@ -74,6 +89,7 @@ in_guest() {
 	gather "${@:2}"
 	[[ $BUILD == "$SOURCE"/* ]] || shares=(--share "$BUILD")
 	[[ ! -x ${files[0]%/*}/around ]] || around=(env "${variables[@]}" "${files[0]%/*}/around")
+	leave_out_early
 	"${around[@]}" tests/guest/run --mode "$mode" "${shares[@]}" env "${variables[@]}" tests/tools/with-fixtures \
 		bats "${BATS_OPTIONS[@]}" "${options[@]}" "${files[@]}"
 }
