@@ -3,6 +3,7 @@
 #include "seccomp/cache.h"
 #include "seccomp/layers.h"
 
+#include <malloc.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -52,6 +53,21 @@ static int compile(struct arena *arena, const struct filter_request *request, st
 	return layers_compile(arena, &layers, program, err);
 }
 
+/* Compiling takes far more memory than its result, and the init and the watcher would inherit that. */
+static int compile_apart(struct arena *arena, const struct filter_request *request, struct program *program,
+			 struct error *err)
+{
+	struct arena scratch = { 0 };
+	int result = compile(&scratch, request, program, err);
+
+	if (result == 0)
+		program->code =
+			(void *)arena_copy(arena, program->code, program->length * sizeof(*program->code));
+	arena_free(&scratch);
+	malloc_trim(0);
+	return result;
+}
+
 static int obtain(struct arena *arena, const struct filter_request *request, int cache_dir,
 		  struct program *program, struct error *err)
 {
@@ -59,7 +75,7 @@ static int obtain(struct arena *arena, const struct filter_request *request, int
 
 	if (key.length && cache_find(arena, cache_dir, key, program))
 		return 0;
-	if (compile(arena, request, program, err) < 0)
+	if (compile_apart(arena, request, program, err) < 0)
 		return -1;
 	if (key.length)
 		cache_store(arena, cache_dir, key, *program);
