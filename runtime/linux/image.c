@@ -41,13 +41,14 @@ static struct segments own_segments(void)
 	return (struct segments){ (const void *)(program_start + header->e_phoff), header->e_phnum };
 }
 
-size_t image_size(void)
+size_t image_size(bool executed)
 {
 	struct segments segments = own_segments();
 	size_t size = SANITIZED ? SSIZE_MAX : 0;
 
 	EACH(segment, segments)
-		size = MAX(size, segment->p_offset + segment->p_filesz);
+		if (segment->p_type == PT_LOAD && (executed || !(segment->p_flags & PF_W)))
+			size = MAX(size, segment->p_offset + segment->p_filesz);
 	return size;
 }
 

@@ -5,8 +5,11 @@
 
 #include <sys/prctl.h>
 
-/* How much of the file running needs. Symbols and debug information follow that. */
-size_t image_size(void);
+/*
+ * How much of the file a copy needs: to be executed, or else for image_replace, which maps no variables.
+ * Symbols and debug information follow both.
+ */
+size_t image_size(bool executed);
 
 /*
  * Whether image_replace is open to this process and its children, given its own executable.

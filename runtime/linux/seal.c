@@ -25,6 +25,7 @@
 
 struct seal {
 	int image, copy; /* the installed file is closed once it is copied, and the copy once it is adopted */
+	bool executed;   /* and not adopted */
 	struct prctl_mm_map layout;
 };
 
@@ -58,7 +59,7 @@ int seal_fill(struct seal *seal, struct error *err)
 {
 	if (!seal || seal->image < 0)
 		return 0;
-	for (size_t left = image_size(); left > 0;) {
+	for (size_t left = image_size(seal->executed); left > 0;) {
 		ssize_t copied = sendfile(seal->copy, seal->image, NULL, MIN(left, (size_t)INT_MAX));
 
 		if (copied < 0)
@@ -115,6 +116,7 @@ static int open_through_overlay(struct error *err)
 
 static int execute_copy(struct seal *seal, char **argv, struct error *err)
 {
+	seal->executed = true;
 	if (seal->copy >= 0 ? seal_fill(seal, err) < 0 : (seal->copy = open_through_overlay(err)) < 0)
 		return -1;
 	fexecve(seal->copy, argv, environ);
