@@ -13,6 +13,8 @@ setup() {
 
 teardown() {
 	local command
+	# bats tears a skipped test down too.
+	[[ -n ${KUBERNETES_BIN:-} ]] || return 0
 	for command in "${DEFERRED[@]}"; do eval "$command"; done
 	delete_pods
 }
