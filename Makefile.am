@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' \
-	$(LIBSECCOMP_CFLAGS) $(LIBCAP_CFLAGS) $(LIBMNL_CFLAGS) $(YAJL_CFLAGS) $(LIBSYSTEMD_CFLAGS)
+	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' $(LIBSECCOMP_CFLAGS) $(LIBCAP_CFLAGS) $(LIBMNL_CFLAGS) $(YAJL_CFLAGS) $(LIBSYSTEMD_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(HARDENING_CFLAGS) $(SIZE_CFLAGS) -ffunction-sections -fdata-sections
 AM_LDFLAGS = $(HARDENING_LDFLAGS) $(SIZE_LDFLAGS) -Wl,--gc-sections -Wl,--as-needed
 ARFLAGS = cr
@@ -23,14 +23,19 @@ EXTRA_DIST =
 include runtime/base/local.mk
 include runtime/spec/local.mk
 include runtime/policy/local.mk
+include runtime/host/local.mk
+include runtime/doctor/local.mk
 include runtime/plan/local.mk
 include runtime/linux/local.mk
-include runtime/watch/local.mk
-include runtime/container/local.mk
-include runtime/engine/local.mk
+include runtime/state/local.mk
+include runtime/backend/local.mk
+include runtime/supervisor/local.mk
+include runtime/sandbox/local.mk
 include runtime/cli/local.mk
 include seccomp/local.mk
 include cgroup/local.mk
+include runtime/init/local.mk
+include runtime/tools/local.mk
 include contrib/local.mk
 include docs/local.mk
 include tests/probe/local.mk
@@ -41,7 +46,7 @@ if HAVE_CHECK
 check_PROGRAMS += tests/unit/run
 tests_unit_run_SOURCES = $(unit_sources)
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"'
-tests_unit_run_LDADD = libsbx.a $(SBX_LIBS) $(CHECK_LIBS)
+tests_unit_run_LDADD = libregister.a libsbx.a $(SBX_LIBS) $(CHECK_LIBS)
 TESTS = tests/unit/run
 endif
 

@@ -18,6 +18,7 @@ struct cgroup_request {
 	const char *path; /* linux.cgroupsPath, or NULL */
 	const struct cgroup_limits *limits;
 	const struct pairs *annotations; /* for org.systemd.property.* */
+	bool sandboxed;                  /* so those are not trusted */
 	bool systemd;
 	bool disabled; /* the engine wants no cgroup at all */
 	bool rootless;
@@ -84,12 +85,25 @@ MUST_CHECK int cgroup_keep(struct cgroup *cgroup, pid_t keeper, struct error *er
 /* The directory in the v2 hierarchy, for eBPF. -1 when there is none. The cgroup owns the descriptor. */
 int cgroup_unified_fd(struct cgroup *cgroup);
 
+enum child_kind {
+	CHILD_BORROWED, /* an existing one, only to be joined. On v1 it may be named "CONTROLLER,...:PATH" */
+	CHILD_MADE,     /* a new one, which can also be signalled, measured and removed */
+	CHILD_RECALLED  /* one that another process has made, or was about to */
+};
+
+/* A cgroup below another, for one exec. It is ready for birth_fd, adopt and join. */
+MUST_CHECK int cgroup_child(struct cgroup *parent, const char *name, enum child_kind kind,
+			    struct cgroup **child, struct error *err);
+/* Whether it has gone. Never waits. */
+bool cgroup_remove_if_empty(struct cgroup *child);
+/* On v1 a frozen process cannot die. This lets those of a child that was killed leave a paused parent. */
+void cgroup_release_killed(struct cgroup *parent, struct cgroup *child);
+
 /*
- * A cgroup below another, for one exec. It is ready for birth_fd, adopt and join. One that is created can
- * also be signalled, measured and destroyed. On v1 an existing one may be named "CONTROLLER,...:PATH".
+ * Moves the calling process, which has one thread, to where its memory counts as the container's.
+ * Fails with the code EAGAIN if that would freeze it, and then gives how much memory is left.
  */
-MUST_CHECK int cgroup_child(struct cgroup *parent, const char *name, bool create, struct cgroup **child,
-			    struct error *err);
+MUST_CHECK int cgroup_share_memory(struct cgroup *cgroup, uint64_t *room, struct error *err);
 
 /*
  * A v2 cgroup that hands controllers down, as when systemd runs in the container, can take no process.
@@ -97,7 +111,7 @@ MUST_CHECK int cgroup_child(struct cgroup *parent, const char *name, bool create
  */
 const char *cgroup_joinable_leaf(struct cgroup *cgroup, pid_t member);
 
-/* Closes every descriptor. Later calls reopen what they need, so a forked watcher can go on using it. */
+/* Closes every descriptor. Later calls reopen what they need, so it can go on being used. */
 void cgroup_close(struct cgroup *cgroup);
 
 /* Device rules stay as they were created. On failure the earlier values are put back. */
@@ -106,7 +120,8 @@ MUST_CHECK int cgroup_update(struct cgroup *cgroup, const struct cgroup_limits *
 void cgroup_lift_cpu_quota(struct cgroup *cgroup);
 
 MUST_CHECK int cgroup_freeze(struct cgroup *cgroup, bool frozen, struct error *err);
-bool cgroup_frozen(struct cgroup *cgroup);
+/* 1 if it is frozen, and 0 if not. */
+MUST_CHECK int cgroup_frozen(struct cgroup *cgroup, struct error *err);
 
 /* These cover the cgroups below it too. The list is sorted. */
 MUST_CHECK int cgroup_pids(struct cgroup *cgroup, struct pids *pids, struct error *err);

@@ -1,12 +1,13 @@
 /* Making the cgroup, and getting processes into it. */
-#include "cgroup/apply.h"
 #include "cgroup/host.h"
+#include "cgroup/limits/apply.h"
 #include "cgroup/names.h"
-#include "cgroup/scope.h"
+#include "cgroup/systemd/scope.h"
 #include "runtime/base/file.h"
 #include "runtime/base/text.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 int cgroup_prepare(struct cgroup *cgroup, struct error *err)
 {
@@ -100,8 +101,9 @@ static bool tracks_processes(const struct cgroup *cgroup, const struct hierarchy
 	return (hierarchy->controllers & (CONTROLLER_FREEZER | CONTROLLER_CPUACCT)) != 0;
 }
 
-static int descend(struct cgroup *child, const char *name, bool create, struct error *err)
+static int descend(struct cgroup *child, const char *name, enum child_kind kind, struct error *err)
 {
+	bool create = kind != CHILD_BORROWED;
 	const char *colon = create || child->version == CGROUP_V2 ? NULL : strchr(name, ':');
 	unsigned only = colon ? controllers_parse(arena_copy(child->arena, name, (size_t)(colon - name))) : 0;
 	const char *below = colon ? colon + 1 : name;
@@ -115,14 +117,14 @@ static int descend(struct cgroup *child, const char *name, bool create, struct e
 			continue;
 		hierarchy->borrowed = !create;
 		if (cgroup_path_below(child->arena, hierarchy->path, below, &hierarchy->path, err) < 0 ||
-		    (create ? hierarchy_claim(child, hierarchy, err)
-			    : hierarchy_open(child, hierarchy, err)) < 0)
+		    (kind == CHILD_MADE && hierarchy_claim(child, hierarchy, err) < 0) ||
+		    (kind == CHILD_BORROWED && hierarchy_open(child, hierarchy, err) < 0))
 			return -1;
 	}
 	return 0;
 }
 
-int cgroup_child(struct cgroup *parent, const char *name, bool create, struct cgroup **child,
+int cgroup_child(struct cgroup *parent, const char *name, enum child_kind kind, struct cgroup **child,
 		 struct error *err)
 {
 	struct cgroup *made = cgroup_new(parent->arena);
@@ -130,6 +132,7 @@ int cgroup_child(struct cgroup *parent, const char *name, bool create, struct cg
 	if (!cgroup_present(parent))
 		return FAIL(err, "the container has no cgroup");
 	made->version = parent->version;
+	made->is_child = true;
 	made->token = parent->token;
 	made->unit = parent->unit;
 	made->user_bus = parent->user_bus;
@@ -145,7 +148,7 @@ int cgroup_child(struct cgroup *parent, const char *name, bool create, struct cg
 		copy->joined = copy->borrowed = true;
 		copy->dir = -1;
 	}
-	if (descend(made, name, create, err) < 0) {
+	if (descend(made, name, kind, err) < 0) {
 		cgroup_close(made);
 		return -1;
 	}
@@ -166,4 +169,27 @@ const char *cgroup_joinable_leaf(struct cgroup *cgroup, pid_t member)
 	const char *prefix = arena_printf(cgroup->arena, "0::%s/", cgroup->hierarchies.at->path);
 	struct strings lines = text_split(cgroup->arena, content.text, "\n");
 	return lines.len > 0 ? text_after(lines.at[lines.len - 1], prefix) : NULL;
+}
+
+int cgroup_share_memory(struct cgroup *cgroup, uint64_t *room, struct error *err)
+{
+	struct hierarchy *memory = hierarchy_with(cgroup, CONTROLLER_MEMORY);
+	int dir = memory && memory->joined ? hierarchy_open(cgroup, memory, err) : -1;
+
+	if (dir < 0)
+		return memory && memory->joined ? -1 : 0;
+	if (memory->options)
+		return file_put(dir, "tasks", "0", err);
+
+	struct opt_u64 limit = cgroup_number(dir, "memory.max", NULL),
+		       used = cgroup_number(dir, "memory.current", NULL);
+	if (!limit.set || limit.value == UINT64_MAX)
+		return 0;
+	*room = limit.value > used.value ? limit.value - used.value : 0;
+
+	int frozen = cgroup_frozen(cgroup, err);
+	if (frozen != 0)
+		return frozen < 0 ? -1 : FAIL_CODE(err, EAGAIN, "the container is paused");
+	return cgroup->unit ? scope_move(cgroup, memory->path, getpid(), err)
+			    : file_put(dir, "cgroup.procs", "0", err);
 }

@@ -1,6 +1,6 @@
 #include "cgroup/kill.h"
 #include "cgroup/names.h"
-#include "cgroup/scope.h"
+#include "cgroup/systemd/scope.h"
 #include "cgroup/tree.h"
 #include "runtime/base/fd.h"
 
@@ -80,4 +80,22 @@ int cgroup_destroy(struct cgroup *cgroup, struct error *err)
 		removed(cgroup->mount, hierarchy_locate(cgroup, hierarchy, parent, NULL));
 	}
 	return 0;
+}
+
+bool cgroup_remove_if_empty(struct cgroup *child)
+{
+	struct error ignored;
+
+	if (cgroup_mount_fd(child, &ignored) < 0)
+		return false;
+	EACH(hierarchy, child->hierarchies) {
+		const char *location = hierarchy_locate(child, hierarchy, hierarchy->path, NULL);
+
+		if (!hierarchy->borrowed && !removed(child->mount, location) &&
+		    (hierarchy_open(child, hierarchy, &ignored) < 0 ||
+		     tree_walk(hierarchy->dir, remove_child, NULL, &ignored) < 0 ||
+		     !removed(child->mount, location)))
+			return false;
+	}
+	return true;
 }

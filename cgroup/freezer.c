@@ -66,11 +66,33 @@ int cgroup_freeze(struct cgroup *cgroup, bool frozen, struct error *err)
 	return FAIL_WITHIN(err, "freeze the container");
 }
 
-bool cgroup_frozen(struct cgroup *cgroup)
+/* A cgroup that is another's by now, or gone, is not frozen. Any other failure is no answer. */
+int cgroup_frozen(struct cgroup *cgroup, struct error *err)
 {
-	if (v1_dir(cgroup) >= 0)
-		return v1_state_is(v1_dir(cgroup), "FROZEN");
-	return cgroup_number(cgroup_unified_fd(cgroup), "cgroup.freeze", NULL).value == 1;
+	struct hierarchy *v1 = hierarchy_with(cgroup, CONTROLLER_FREEZER);
+	bool is_v1 = v1 && v1->options && v1->joined;
+	struct hierarchy *freezer = is_v1 ? v1 : hierarchy_with(cgroup, CONTROLLER_NONE);
+	struct cgroup_text state;
+
+	if (!freezer || hierarchy_open(cgroup, freezer, err) < 0)
+		return !freezer || hierarchy_is_lost(err) ? 0 : -1;
+	if (!cgroup_read(freezer->dir, is_v1 ? "freezer.state" : "cgroup.freeze", &state))
+		return errno == ENOENT || errno == ENODEV ? 0
+							  : FAIL_ERRNO(err, "read the state of the freezer");
+	return text_after(state.text, is_v1 ? "FROZEN" : "1") != NULL;
+}
+
+void cgroup_release_killed(struct cgroup *parent, struct cgroup *child)
+{
+	struct error ignored;
+	struct pids killed;
+
+	if (v1_dir(parent) < 0 || v1_state_is(v1_dir(parent), "THAWED") ||
+	    cgroup_pids(child, &killed, &ignored) < 0)
+		return;
+	/* Being frozen, none of them can end and leave its number to another. */
+	EACH(pid, killed)
+		cgroup_write(v1_dir(parent), "../cgroup.procs", arena_printf(child->arena, "%d", *pid));
 }
 
 static int thaw(int parent, const char *name, void *context, struct error *err)

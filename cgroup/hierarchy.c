@@ -146,8 +146,11 @@ static int check_vacant(int dir, struct error *err)
 
 static int open_and_claim(struct cgroup *cgroup, const char *location, bool is_fresh, struct error *err)
 {
-	AUTO_CLOSE int dir = directory_ensure(cgroup->mount, location, 0755, err);
+	AUTO_CLOSE int dir = is_fresh ? openat(cgroup->mount, location, DIRECTORY_FLAGS)
+				      : directory_ensure(cgroup->mount, location, 0755, err);
 
+	if (dir < 0 && is_fresh)
+		return FAIL_ERRNO(err, "open it");
 	if (dir < 0 || (!is_fresh && check_vacant(dir, err) < 0))
 		return -1;
 	if (fsetxattr(dir, CLAIM, cgroup->token, strlen(cgroup->token), XATTR_CREATE) < 0)
@@ -161,7 +164,7 @@ static int make_and_claim(struct cgroup *cgroup, struct hierarchy *hierarchy, st
 	const char *location = hierarchy_locate(cgroup, hierarchy, hierarchy->path, NULL);
 	bool made = mkdirat(cgroup->mount, location, 0755) == 0;
 
-	if (!made && errno != EEXIST && errno != ENOENT)
+	if (!made && (cgroup->is_child || (errno != EEXIST && errno != ENOENT)))
 		return FAIL_ERRNO(err, "mkdir");
 
 	bool existed = !made && errno == EEXIST;

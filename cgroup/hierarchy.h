@@ -9,7 +9,7 @@
 
 #include "cgroup/cgroup.h"
 #include "cgroup/files.h"
-#include "cgroup/settings.h"
+#include "cgroup/limits/settings.h"
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 #define CGROUP_LEAF "container"
@@ -32,7 +32,8 @@ struct cgroup {
 	const char *token;
 	const char *unit; /* the systemd scope, or NULL */
 	bool user_bus;
-	bool nested; /* each path ends in CGROUP_LEAF, and its parent is this container's too */
+	bool nested;   /* each path ends in CGROUP_LEAF, and its parent is this container's too */
+	bool is_child; /* of a container's. If that has gone, nothing may make it again */
 	bool rootless, best_effort;
 	int mount; /* CGROUP_MOUNT; -1 until it is opened */
 

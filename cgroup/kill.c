@@ -4,20 +4,14 @@
 #include "cgroup/tree.h"
 #include "runtime/base/fd.h"
 #include "runtime/base/file.h"
+#include "runtime/base/process.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PIDFDS_AT_ONCE 256
 #define RECHECK_MS 100
-
-static int open_pidfd(pid_t pid)
-{
-	return (int)syscall(SYS_pidfd_open, pid, 0);
-}
 
 /* A number may pass to a stranger at any moment. One that is still listed once its pidfd is open has not. */
 static int signal_batch(int dir, const pid_t *pids, size_t count, int signal, struct error *err)
@@ -25,17 +19,18 @@ static int signal_batch(int dir, const pid_t *pids, size_t count, int signal, st
 	AUTO_ARENA struct arena scratch = { 0 };
 	int pidfds[PIDFDS_AT_ONCE], result = 0;
 	struct pids members = { 0 };
+	struct error gone;
 
 	for (size_t i = 0; i < count; i++) {
-		pidfds[i] = open_pidfd(pids[i]);
-		if (pidfds[i] < 0 && errno != ESRCH && errno != EINVAL && errno != ENOENT)
-			result = FAIL_ERRNO(err, "open process %d", pids[i]);
+		pidfds[i] = process_open(pids[i], &gone);
+		if (pidfds[i] < 0 && gone.code != ESRCH && gone.code != EINVAL && gone.code != ENOENT)
+			result = FAIL_CODE(err, gone.code, "open process %d", pids[i]);
 	}
 	if (tree_pids(&scratch, dir, &members, err) < 0)
 		result = -1;
 	for (size_t i = 0; i < count; i++) {
 		if (pidfds[i] >= 0 && pids_contain(&members, pids[i]) &&
-		    syscall(SYS_pidfd_send_signal, pidfds[i], signal, NULL, 0) < 0 && errno != ESRCH)
+		    process_signal(pidfds[i], signal) < 0 && errno != ESRCH)
 			result = FAIL_ERRNO(err, "signal process %d", pids[i]);
 		close_fd(&pidfds[i]);
 	}
@@ -103,12 +98,10 @@ static int kill_until_none_listed(struct cgroup *cgroup, const struct hierarchy 
 			return 0;
 
 		/* The wait is bounded because a process leaves the cgroup some time before it ends. */
-		AUTO_CLOSE int pidfd = open_pidfd(left.at[left.len - 1]);
-		struct pollfd ended = { .fd = pidfd, .events = POLLIN };
+		AUTO_CLOSE int pidfd = process_open(left.at[left.len - 1], err);
 		if (kill_tree(cgroup, hierarchy, 0, err) < 0)
 			return -1;
-		if (pidfd >= 0)
-			poll(&ended, 1, RECHECK_MS);
+		process_ends_within(pidfd, RECHECK_MS);
 	}
 	return FAIL_CODE(err, ETIMEDOUT, "waited %d seconds", TREE_PATIENCE_SECONDS);
 }

@@ -31,6 +31,7 @@ struct memory_limits {
 	struct opt_i64 limit, reservation, swap, kernel, kernel_tcp;
 	struct opt_u64 swappiness;
 	struct opt_bool disable_oom_killer, use_hierarchy, check_before_update;
+	bool bounds_sockets; /* set by a policy, not by a config: v1 leaves their buffers out of the limit */
 };
 
 struct cpu_limits {

@@ -1,6 +1,6 @@
 #include "cgroup/host.h"
 #include "cgroup/names.h"
-#include "cgroup/scope.h"
+#include "cgroup/systemd/scope.h"
 #include "runtime/base/text.h"
 
 #include <inttypes.h>

@@ -3,6 +3,7 @@
 #include "seccomp/abi.h"
 
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int denials_serve(int listener, const struct filter *filter, struct syscall_denials *denials)
@@ -10,11 +11,11 @@ int denials_serve(int listener, const struct filter *filter, struct syscall_deni
 	struct seccomp_notif request = { 0 };
 
 	/* ENOENT: a signal took the caller away. */
-	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
+	if (syscall(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
 		return errno == ENOENT || errno == EINTR ? 0 : -1;
 
 	uint32_t number = (uint32_t)request.data.nr;
-	if (request.data.arch == abis[ABI_NATIVE].audit && number < DENIAL_NUMBERS)
+	if (request.data.arch == NATIVE_AUDIT_ARCH && number < DENIAL_NUMBERS)
 		denials->by_number[number]++;
 	else
 		denials->other++;
@@ -25,7 +26,8 @@ int denials_serve(int listener, const struct filter *filter, struct syscall_deni
 					       .error = has_errno ? -(int)(verdict & SECCOMP_RET_DATA)
 								  : -EPERM };
 
-	if (TEMP_FAILURE_RETRY(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response)) < 0 && errno != ENOENT)
+	if (TEMP_FAILURE_RETRY(syscall(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &response)) < 0 &&
+	    errno != ENOENT)
 		return -1;
 	return 0;
 }

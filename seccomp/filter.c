@@ -1,7 +1,7 @@
 #include "seccomp/filter.h"
 
-#include "seccomp/cache.h"
-#include "seccomp/layers.h"
+#include "seccomp/compile/cache.h"
+#include "seccomp/compile/layers.h"
 
 #include <malloc.h>
 #include <sys/syscall.h>
@@ -53,7 +53,7 @@ static int compile(struct arena *arena, const struct filter_request *request, st
 	return layers_compile(arena, &layers, program, err);
 }
 
-/* Compiling takes far more memory than its result, and the init and the watcher would inherit that. */
+/* Compiling takes far more memory than its result, and the container would be charged for that. */
 static int compile_apart(struct arena *arena, const struct filter_request *request, struct program *program,
 			 struct error *err)
 {
@@ -104,31 +104,33 @@ int filter_build(struct arena *arena, const struct filter_request *request, int 
 	return 0;
 }
 
-uint32_t filter_verdict(const struct filter *filter, const struct seccomp_data *call)
+/* A plain list, as these are short and asking libseccomp would cost each start a millisecond. */
+struct filter filter_allowing(struct arena *arena, const struct allowed_call *calls, size_t count)
 {
-	if (!filter->length)
-		return SECCOMP_RET_ALLOW;
+	const struct sock_filter load_number =
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+	const struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+	const struct sock_filter refuse = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
+	VEC(struct sock_filter) code = { 0 };
 
-	uint32_t verdict = bpf_run((struct program){ filter->code, filter->length }, call);
-	if (filter->counts && (verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_USER_NOTIF)
-		return SECCOMP_RET_ERRNO | (verdict & SECCOMP_RET_DATA);
-	return verdict;
-}
-
-int filter_load(const struct filter *filter, int *listener, struct error *err)
-{
-	struct sock_fprog program = { (unsigned short)filter->length, (struct sock_filter *)filter->code };
-
-	*listener = -1;
-	if (!filter->length)
-		return 0;
-
-	long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, filter->flags, &program);
-	if (result < 0)
-		return FAIL_ERRNO(err, "load the seccomp filter");
-	if (filter->flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
-		*listener = (int)result;
-	else if (result > 0)
-		return FAIL(err, "load the seccomp filter: thread %ld has a filter of its own", result);
-	return 0;
+	VEC_PUSH(arena, &code, BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)));
+	VEC_PUSH(arena, &code, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NATIVE_AUDIT_ARCH, 1, 0));
+	VEC_PUSH(arena, &code, refuse);
+	VEC_PUSH(arena, &code, load_number);
+	for (const struct allowed_call *call = calls; call < calls + count; call++) {
+		VEC_PUSH(arena, &code,
+			 BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->number, 0, call->only.set ? 4 : 1));
+		if (call->only.set) {
+			VEC_PUSH(arena, &code,
+				 BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+					  offsetof(struct seccomp_data, args) +
+						  call->argument * sizeof(uint64_t)));
+			VEC_PUSH(arena, &code, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->only.value, 0, 1));
+		}
+		VEC_PUSH(arena, &code, allow);
+		if (call->only.set)
+			VEC_PUSH(arena, &code, load_number);
+	}
+	VEC_PUSH(arena, &code, refuse);
+	return (struct filter){ code.at, code.len };
 }

@@ -33,5 +33,15 @@ MUST_CHECK int filter_build(struct arena *arena, const struct filter_request *re
 /* The SECCOMP_RET_* value for a call, as written: a counted refusal still reads as its errno. */
 uint32_t filter_verdict(const struct filter *filter, const struct seccomp_data *call);
 
-/* Binds the calling thread, with a single system call. *listener is -1 unless it notifies or counts. */
-MUST_CHECK int filter_load(const struct filter *filter, int *listener, struct error *err);
+/* Binds a process that has one thread, with one system call. *listener is -1 unless it notifies or counts.
+ * Sets errno. */
+MUST_CHECK int filter_load(const struct filter *filter, int *listener);
+
+struct allowed_call {
+	uint32_t number;
+	struct opt_u32 only; /* the one value that an argument may have */
+	uint32_t argument;
+};
+
+/* For sbx's own helpers: every other call fails with EPERM. */
+struct filter filter_allowing(struct arena *arena, const struct allowed_call *calls, size_t count);

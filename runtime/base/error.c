@@ -26,6 +26,7 @@ void error_set(struct error *err, int code, const char *format, ...)
 	va_end(args);
 	err->code = code;
 	err->step[0] = '\0';
+	err->unrunnable = false;
 	if (code != 0) {
 		size_t cause = append(err, strlen(err->message), ": ");
 
@@ -46,11 +47,4 @@ void error_prefix(struct error *err, const char *format, ...)
 	vsnprintf(err->message, sizeof(err->message) / 2, format, args);
 	va_end(args);
 	append(err, append(err, strlen(err->message), ": "), inner);
-}
-
-int error_in_step(struct error *err, const char *step)
-{
-	if (err->step[0] == '\0')
-		snprintf(err->step, sizeof(err->step), "%s", step);
-	return -1;
 }

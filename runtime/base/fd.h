@@ -25,11 +25,37 @@ MUST_CHECK int write_all(int fd, const void *data, size_t length);
 /* Closes every descriptor from first up, except those listed. Sorts the list; skips negative entries. */
 MUST_CHECK int close_others(int first, int *keep, size_t count);
 
-/* Connects to a Unix stream socket, whose path may be longer than sun_path. */
-MUST_CHECK int unix_connect(const char *path, struct error *err);
+/* Makes a close-on-exec pipe, or a pair of Unix sockets of this type. */
+MUST_CHECK int make_pipe(int *reader, int *writer, struct error *err);
+MUST_CHECK int make_socket_pair(int type, int *one, int *other, struct error *err);
 
-/* Sends one message, with the descriptor unless it is negative. */
-MUST_CHECK int send_with_fd(int socket, const void *data, size_t length, int fd);
+/* A Unix socket of this type, bound to or connected to a name in a directory. */
+MUST_CHECK int unix_bind_at(int dir, const char *name, int type);
+MUST_CHECK int unix_connect_at(int dir, const char *name, int type);
 
-/* Receives one message. *fd is -1 when it carried no descriptor. */
-MUST_CHECK ssize_t receive_with_fd(int socket, void *data, size_t length, int *fd);
+/* Connects to a Unix stream socket, whose path may be longer than sun_path, and sends text with a descriptor.
+ */
+MUST_CHECK int unix_send(const char *path, const char *text, int fd, struct error *err);
+
+#define MAX_FDS_IN_MESSAGE 64
+
+/* Sends one message, with that many descriptors. */
+MUST_CHECK int send_with_fds(int socket, const void *data, size_t length, const int *fds, size_t count);
+
+/* What came with a message. */
+struct enclosures {
+	int fds[MAX_FDS_IN_MESSAGE];
+	size_t count;
+	pid_t sender; /* as the kernel tells on a socket with SO_PASSCRED, in the receiver's PID namespace */
+};
+
+/* Receives one message. If any of its descriptors was lost, closes the rest and fails with EMFILE. */
+MUST_CHECK ssize_t receive_with_fds(int socket, void *data, size_t length, int flags,
+				    struct enclosures *enclosures);
+
+void close_fds(int *fds, size_t count);
+/* Marks each as absent. */
+void clear_fds(int *fds, size_t count);
+
+/* Raises the soft limit on descriptors to the hard one. Returns whether that changed it. */
+bool raise_descriptor_limit(void);

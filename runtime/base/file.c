@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -52,26 +53,82 @@ int file_read(struct arena *arena, int dir, const char *path, size_t limit, stru
 	return 0;
 }
 
-int file_replace(int dir, const char *path, mode_t mode, const void *data, size_t length, struct error *err)
+static int hide_draft(struct draft *draft)
 {
-	const char *slash = strrchr(path, '/');
-	char temporary[PATH_MAX + 32];
 	unsigned long long unique;
 
 	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
-		return FAIL_ERRNO(err, "getrandom");
-	snprintf(temporary, sizeof(temporary), "%.*s.tmp-%016llx", slash ? (int)(slash + 1 - path) : 0, path,
-		 unique);
-
-	AUTO_CLOSE int fd = openat(dir, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	if (fd < 0)
-		return FAIL_ERRNO(err, "write %s", path);
-	if (write_all(fd, data, length) < 0 || renameat(dir, temporary, dir, path) < 0) {
-		error_set(err, errno, "write %s", path);
-		unlinkat(dir, temporary, 0);
 		return -1;
-	}
+	return snprintf(draft->name, sizeof(draft->name), ".sbx-%016llx", unique);
+}
+
+int draft_open(struct draft *draft, int dir, mode_t mode)
+{
+	*draft = (struct draft){ dir, openat(dir, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) };
+	if (draft->fd < 0 && errno == EOPNOTSUPP && hide_draft(draft) > 0)
+		draft->fd = openat(dir, draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	return draft->fd;
+}
+
+int draft_publish(struct draft *draft, const char *name)
+{
+	char self[32];
+	sigset_t all, saved;
+	int result = 0;
+
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", draft->fd);
+	if (!draft->name[0] && linkat(AT_FDCWD, self, draft->dir, name, AT_SYMLINK_FOLLOW) == 0)
+		return 0;
+	/* Only a rename can replace a file, and no signal may come between the two names. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &saved);
+	if (!draft->name[0] && (errno != EEXIST || hide_draft(draft) < 0 ||
+				linkat(AT_FDCWD, self, draft->dir, draft->name, AT_SYMLINK_FOLLOW) < 0))
+		result = -1;
+	if (result == 0 && (result = renameat(draft->dir, draft->name, draft->dir, name)) == 0)
+		draft->name[0] = '\0';
+	draft_close(draft);
+	sigprocmask(SIG_SETMASK, &saved, NULL);
+	return result;
+}
+
+void draft_close(struct draft *draft)
+{
+	int saved = errno;
+
+	if (draft->fd >= 0 && draft->name[0])
+		unlinkat(draft->dir, draft->name, 0);
+	close_fd(&draft->fd);
+	errno = saved;
+}
+
+int open_parent(int dir, const char *path, const char **name)
+{
+	const char *slash = strrchr(path, '/');
+	char parent[PATH_MAX];
+
+	*name = slash ? slash + 1 : path;
+	snprintf(parent, sizeof(parent), "%.*s.", (int)(*name - path), path);
+	return openat(dir, parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+int file_replace(int dir, const char *path, mode_t mode, const void *data, size_t length, struct error *err)
+{
+	const char *name;
+	AUTO_CLOSE int parent = open_parent(dir, path, &name);
+	AUTO_DRAFT struct draft draft = { .fd = -1 };
+
+	if (parent < 0 || draft_open(&draft, parent, mode) < 0 || write_all(draft.fd, data, length) < 0 ||
+	    draft_publish(&draft, name) < 0)
+		return FAIL_ERRNO(err, "write %s", path);
 	return 0;
+}
+
+bool same_open_file(int one, int other)
+{
+	struct stat first, second;
+
+	return fstat(one, &first) == 0 && fstat(other, &second) == 0 && same_file(&first, &second);
 }
 
 int file_put(int dir, const char *path, const char *text, struct error *err)

@@ -6,6 +6,7 @@
 #include "runtime/base/text.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ static const char *const level_names[] = {
 
 /* Set once, before any command runs. */
 static struct log_settings settings;
+static int patience_ms = -1;
 
 void log_configure(const struct log_settings *chosen)
 {
@@ -67,6 +69,17 @@ static bool emit(int fd, const char *record)
 	return fd >= 0 && write_all(fd, record, strlen(record)) == 0;
 }
 
+void log_limit_patience(void)
+{
+	patience_ms = 1000;
+}
+
+void log_to_stderr(const char *line)
+{
+	if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT }, 1, patience_ms) != 0)
+		emit(STDERR_FILENO, line);
+}
+
 void log_write(enum log_level level, const char *format, ...)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -90,6 +103,6 @@ void log_write(enum log_level level, const char *format, ...)
 		    level != LOG_LEVEL_ERROR)
 			return;
 	}
-	emit(STDERR_FILENO,
-	     (settings.json && !settings.path ? json_record : terminal_record)(&arena, level, message));
+	log_to_stderr(
+		(settings.json && !settings.path ? json_record : terminal_record)(&arena, level, message));
 }

@@ -18,6 +18,11 @@ struct log_settings {
 void log_configure(const struct log_settings *chosen);
 bool log_debugging(void);
 
+/* Once a run has ended, a reader that has stopped must not hold sbx: it then gets a second to take a line. */
+void log_limit_patience(void);
+/* Writes a line to standard error, with that patience. */
+void log_to_stderr(const char *line);
+
 /*
  * One record, as one line. An error goes to standard error as well as to a log file.
  * A warning does not: the standard error of create is the container's.

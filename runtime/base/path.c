@@ -2,6 +2,10 @@
 
 #include "runtime/base/text.h"
 
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 char *path_clean(struct arena *arena, const char *path)
 {
 	char *clean = arena_alloc(arena, strlen(path) + 2);
@@ -36,4 +40,13 @@ bool path_within(const char *path, const char *directory)
 const char *path_from(struct arena *arena, const char *base, const char *path)
 {
 	return path[0] == '/' ? path : arena_printf(arena, "%s/%s", text_equal(base, "/") ? "" : base, path);
+}
+
+const char *path_absolute(struct arena *arena, const char *path)
+{
+	char real[PATH_MAX];
+
+	if (realpath(path, real))
+		return arena_strdup(arena, real);
+	return path[0] != '/' && getcwd(real, sizeof(real)) ? path_from(arena, real, path) : path;
 }

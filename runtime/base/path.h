@@ -11,3 +11,6 @@ bool path_within(const char *path, const char *directory);
 
 /* The path itself if it is absolute, else the path beneath base. */
 const char *path_from(struct arena *arena, const char *base, const char *path);
+
+/* The one exception: the path with every link resolved, or else from the current directory. */
+const char *path_absolute(struct arena *arena, const char *path);

@@ -132,3 +132,12 @@ const char *text_join(struct arena *arena, const struct strings *words, const ch
 		end = stpcpy(word == words->at ? end : stpcpy(end, ", "), *word);
 	return text;
 }
+
+uint64_t text_hash(const void *data, size_t length)
+{
+	uint64_t hash = UINT64_C(14695981039346656037);
+
+	for (size_t i = 0; i < length; i++)
+		hash = (hash ^ ((const unsigned char *)data)[i]) * UINT64_C(1099511628211);
+	return hash;
+}

@@ -24,6 +24,9 @@ struct strings text_split(struct arena *arena, const char *text, const char *sep
 /* The words with ", " between them. */
 const char *text_join(struct arena *arena, const struct strings *words, const char *when_empty);
 
+/* FNV-1a. It keeps honest inputs apart, and no others. */
+uint64_t text_hash(const void *data, size_t length);
+
 /* The length of the well-formed UTF-8 sequence at the start of text, or 0. */
 size_t utf8_sequence(const char *text, size_t length);
 

@@ -113,7 +113,7 @@ int call_parse(struct arena *arena, const char *const *argv, struct call *call, 
 	struct flag_sets sets = { 0 };
 	struct strings rest = { 0 };
 
-	*call = (struct call){ .arena = arena, .runtime.arena = arena };
+	*call = (struct call){ .arena = arena, .runtime = { arena, .argv = argv } };
 	if (!argv[0])
 		return FAIL(err, "the list of arguments is empty");
 	call->runtime.policy = policy_in_name(argv[0]);

@@ -28,3 +28,8 @@ int command_find(const char *name, const struct command **command, struct error 
 		return FAIL(err, "unknown command \"%.80s\"; did you mean \"%s\"?", name, suggestion.best);
 	return FAIL(err, "unknown command \"%.80s\"; \"sbx --help\" lists the commands", name);
 }
+
+int open_target(const struct call *call, struct container **container, struct error *err)
+{
+	return container_open(&call->runtime, call->operands.at[0], container, err);
+}

@@ -3,7 +3,7 @@
 
 #include "runtime/base/log.h"
 #include "runtime/cli/flags.h"
-#include "runtime/container/container.h"
+#include "runtime/sandbox/sandbox.h"
 
 /* One command line, parsed. */
 struct call {
@@ -15,7 +15,7 @@ struct call {
 	bool help, version;
 
 	struct launch launch;           /* filled by the shared flags */
-	struct create_request creation; /* the same; its own launch stays empty */
+	struct create_request creation; /* the same */
 	void *settings;                 /* filled by the command's flags; zeroed before that */
 	struct strings operands;
 };
@@ -36,7 +36,7 @@ struct command {
 	enum flag_order flag_order;
 	size_t min_operands, max_operands;
 
-	bool enters_container; /* so it runs from a sealed image, without stray descriptors */
+	bool enters_container; /* so it closes stray descriptors first */
 	bool takes_sockets;    /* of socket activation, from LISTEN_FDS */
 	bool unsupported;      /* left out of help; run says why, even to --help */
 	int usage_status;      /* the exit status for a wrong command line; 0 stands for 1 */
@@ -52,9 +52,12 @@ extern const struct command *const commands[];
 /* Fails with a suggestion. */
 MUST_CHECK int command_find(const char *name, const struct command **command, struct error *err);
 
-/* Reads the arguments and nothing else. On failure, call holds what was read up to the fault. */
+/* Reads the arguments and nothing else. On failure, call holds what could be read. */
 MUST_CHECK int call_parse(struct arena *arena, const char *const *argv, struct call *call, struct error *err);
 
 /* The flags that may come before a command, and the one that every command takes. */
 extern const struct flag global_flags[];
 extern const struct flag help_flags[];
+
+/* Opens the container that the first operand names. */
+MUST_CHECK int open_target(const struct call *call, struct container **container, struct error *err);

@@ -1,7 +1,7 @@
 /* The descriptors that sbx was started with. */
 #pragma once
 
-#include "runtime/container/container.h"
+#include "runtime/sandbox/sandbox.h"
 
 /* The most that one flag or variable may pass on. */
 #define MAX_PASSED_FDS 65536

@@ -46,6 +46,15 @@ int flag_not_empty(struct arena *arena, const char *text, void *field, struct er
 	return flag_text(arena, text, field, err);
 }
 
+int flag_once(struct arena *arena, const char *text, void *field, struct error *err)
+{
+	const char *earlier = *(const char **)field;
+
+	if (!text_empty(earlier) && !text_equal(earlier, text))
+		return FAIL(err, "may be given only once, and \"%.80s\" came first", earlier);
+	return flag_text(arena, text, field, err);
+}
+
 int flag_text_list(struct arena *arena, const char *text, void *field, struct error *err)
 {
 	(void)err;
@@ -87,8 +96,7 @@ static int refuse_unknown(const struct flag_sets *sets, const char *name, struct
 	return FAIL(err, "flag provided but not defined: -%.80s", name);
 }
 
-/* Returns the number of words that the flag took. */
-static int read_flag(struct arena *arena, const struct flag_sets *sets, const char *const *words,
+static int read_flag(struct arena *arena, const struct flag_sets *sets, const char *const *words, int *taken,
 		     struct error *err)
 {
 	const char *start = words[0] + (words[0][1] == '-' ? 2 : 1);
@@ -106,15 +114,16 @@ static int read_flag(struct arena *arena, const struct flag_sets *sets, const ch
 		text = words[1];
 	if (!text)
 		return FAIL(err, "flag needs an argument: -%s", name);
-	if (flag->parse(arena, text, field, err) < 0)
-		return FAIL_WITHIN(err, "--%s", flag->name);
-	return takes_next ? 2 : 1;
+	*taken += takes_next;
+	return flag->parse(arena, text, field, err) < 0 ? FAIL_WITHIN(err, "--%s", flag->name) : 0;
 }
 
 int flags_parse(struct arena *arena, const struct flag_sets *sets, enum flag_order order,
 		const char *const *words, struct strings *operands, struct error *err)
 {
+	struct error later;
 	bool ended = false;
+	int result = 0;
 
 	while (*words) {
 		int taken = 1;
@@ -124,12 +133,10 @@ int flags_parse(struct arena *arena, const struct flag_sets *sets, enum flag_ord
 			ended |= order == FLAGS_FIRST;
 		} else if (text_equal(words[0], "--")) {
 			ended = true;
-		} else {
-			taken = read_flag(arena, sets, words, err);
+		} else if (read_flag(arena, sets, words, &taken, result < 0 ? &later : err) < 0) {
+			result = -1;
 		}
-		if (taken < 0)
-			return -1;
 		words += taken;
 	}
-	return 0;
+	return result;
 }

@@ -24,6 +24,7 @@ flag_parser flag_bool;      /* bool */
 flag_parser flag_opt_bool;  /* struct opt_bool */
 flag_parser flag_text;      /* const char *: the last one given */
 flag_parser flag_not_empty; /* the same, but it refuses "" */
+flag_parser flag_once;      /* the same, but it refuses a second that differs */
 flag_parser flag_text_list; /* struct strings: every one given */
 flag_parser flag_ignored;   /* stores nothing */
 
@@ -49,6 +50,7 @@ enum flag_order {
 	FLAGS_FIRST /* the first operand ends them: what follows belongs to another program */
 };
 
-/* Reads a NULL-terminated list of words, and appends those that are no flags to operands. */
+/* Reads a NULL-terminated list of words, and appends those that are no flags to operands.
+ * It reads on after a fault, so that a later --report is known, and gives the first. */
 MUST_CHECK int flags_parse(struct arena *arena, const struct flag_sets *sets, enum flag_order order,
 			   const char *const *words, struct strings *operands, struct error *err);

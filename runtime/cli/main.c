@@ -1,7 +1,8 @@
+#include "runtime/base/steps.h"
+#include "runtime/base/text.h"
 #include "runtime/cli/descriptors.h"
 #include "runtime/cli/help.h"
 #include "runtime/cli/output.h"
-#include "runtime/linux/seal.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -13,13 +14,29 @@ static int fail(const struct error *err, int status)
 	return status ? status : EXIT_FAILURE;
 }
 
-static int prepare_to_enter(struct call *call, char **argv, struct error *err)
+static int prepare_to_enter(struct call *call, struct error *err)
 {
+	if (call->log.debug)
+		steps_trace();
 	if (call->command->takes_sockets && take_activated_sockets(&call->launch, err) < 0)
 		return -1;
-	if (close_strays(call->arena, &call->launch, (const char *const *)argv, err) < 0)
+	return close_strays(call->arena, &call->launch, call->runtime.argv, err);
+}
+
+/* A command that fails before it has begun must not leave an earlier run's verdict in its report file either.
+ */
+static int refuse(struct call *call, struct error *cause)
+{
+	struct session session;
+	struct error late;
+
+	if (text_empty(call->launch.report_file))
 		return -1;
-	return seal_begin(call->arena, argv, &call->runtime.seal, err);
+	if (session_begin(&session, container_new(&call->runtime, NULL), &call->launch, false, &late) < 0)
+		log_warning("%s", late.message);
+	session_fail(&session, cause);
+	session_end(&session);
+	return -1;
 }
 
 static void fill_in_defaults(struct call *call)
@@ -29,7 +46,7 @@ static void fill_in_defaults(struct call *call)
 		call->runtime.root = runtime_default_root(call->arena);
 }
 
-static int dispatch(struct call *call, char **argv, struct error *err)
+static int dispatch(struct call *call, struct error *err)
 {
 	const struct command *command = call->command;
 
@@ -41,9 +58,8 @@ static int dispatch(struct call *call, char **argv, struct error *err)
 		print_help(call->arena, command);
 		return 0;
 	}
-	if (command->enters_container && prepare_to_enter(call, argv, err) < 0)
-		return -1;
-	fill_in_defaults(call);
+	if (command->enters_container && prepare_to_enter(call, err) < 0)
+		return refuse(call, err);
 	return command->run(call, err);
 }
 
@@ -62,12 +78,15 @@ int main(int argc, char **argv)
 
 	int status = call_parse(&arena, (const char *const *)argv, &call, &err);
 	log_configure(&call.log);
-	if (status < 0 && call.command)
+	fill_in_defaults(&call);
+	if (status < 0 && call.command) {
+		refuse(&call, &err);
 		return fail(&err, call.command->usage_status);
+	}
 	if (status < 0)
 		return fail(&err, err.code == ENOENT ? EXIT_NO_SUCH_COMMAND : EXIT_FAILURE);
 
-	status = dispatch(&call, argv, &err);
+	status = dispatch(&call, &err);
 	if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
 		status = FAIL_ERRNO(&err, "write to standard output");
 	if (status < 0)

@@ -2,11 +2,9 @@
 
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
-#include "runtime/watch/relay.h"
 
-#include <poll.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 #define COLUMN_GAP 3
 #define EXIT_NOT_EXECUTABLE 126
@@ -40,22 +38,17 @@ void print_error(const struct error *err)
 	log_error("%s%s%s", err->step, err->step[0] ? ": " : "", err->message);
 }
 
-int print_verdict(const struct verdict *verdict)
+int print_outcome(int result, const struct verdict *verdict, const struct error *err)
 {
-	if (verdict->explanation[0] && relay_await(STDERR_FILENO, POLLOUT))
-		fprintf(stderr, "sbx: %s\n", verdict->explanation);
-	return verdict->exit_code;
-}
+	char line[sizeof(verdict->explanation) + 8];
 
-int fail_like_a_shell(const struct error *err)
-{
-	if (!text_equal(err->step, "program") && !text_equal(err->step, "execve"))
+	snprintf(line, sizeof(line), "sbx: %s\n", verdict->explanation);
+	if (verdict->explanation[0])
+		log_to_stderr(line);
+	if (result >= 0)
+		return verdict->exit_code < 0 ? EXIT_FAILURE : verdict->exit_code;
+	if (!err->unrunnable)
 		return -1;
 	print_error(err);
 	return err->code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
-}
-
-int fail_to_launch(const struct launch *launch, const char *policy, const struct error *err)
-{
-	return launch->foreground && !text_equal(policy, "oci") ? fail_like_a_shell(err) : -1;
 }

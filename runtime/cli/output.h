@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/base/json_write.h"
-#include "runtime/container/container.h"
+#include "runtime/sandbox/sandbox.h"
 
 /* Finishes the writer and prints its text. */
 void print_json(struct json_writer *out);
@@ -13,11 +13,9 @@ void print_table(struct arena *arena, size_t columns, const struct strings *cell
 /* To the log and to standard error, with the step ahead of the message. */
 void print_error(const struct error *err);
 
-/* Says on standard error why sbx or a limit ended a foreground run. Returns the exit status. */
-int print_verdict(const struct verdict *verdict);
-
-/* When the fault is the program's, prints it and returns 127 (not found) or 126. Otherwise returns -1. */
-int fail_like_a_shell(const struct error *err);
-
-/* The same for run and exec in the foreground, except that the policy oci keeps runc's statuses. */
-int fail_to_launch(const struct launch *launch, const char *policy, const struct error *err);
+/*
+ * Says on standard error why sbx or a limit ended a run, and returns the exit status. After a failure that is
+ * -1, unless the fault is the program's: then it prints that, and returns 127 (not found) or 126 as a shell
+ * does.
+ */
+int print_outcome(int result, const struct verdict *verdict, const struct error *err);

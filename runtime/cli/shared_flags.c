@@ -66,7 +66,8 @@ const struct flag bounds_flags[] = {
 	  INTO_WITH(struct call, launch.bounds.output_bytes, flag_size) },
 	{ "grace", 0, "TIME", "the time from SIGTERM to SIGKILL (default: 1s)",
 	  INTO_WITH(struct call, launch.bounds.grace_ns, parse_any_duration) },
-	{ "report", 0, "FILE", "write why the run ended, as JSON", INTO(struct call, launch.report_file) },
+	{ "report", 0, "FILE", "write why the run ended, as JSON",
+	  INTO_WITH(struct call, launch.report_file, flag_once) },
 	{ 0 },
 };
 

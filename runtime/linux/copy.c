@@ -1,19 +1,20 @@
 #include "runtime/linux/copy.h"
 
 #include "runtime/base/fd.h"
+#include "runtime/base/log.h"
 #include "runtime/base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 #include <sys/fsuid.h>
-#include <sys/random.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MAX_WARNINGS 10
 #define OPEN_SAFELY (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 struct entry {
@@ -75,11 +76,16 @@ static int open_source(const struct entry *entry, int flags)
 	return -1;
 }
 
-/* These calls report no failure, but an invalid ID makes them say what is in force. */
+/* These calls report no failure, but an invalid ID makes them say what is in force. They clear the death
+ * signal. */
 static int act_as(uid_t uid, gid_t gid)
 {
+	int death_signal = 0;
+
+	prctl(PR_GET_PDEATHSIG, &death_signal);
 	setfsgid(gid);
 	setfsuid(uid);
+	prctl(PR_SET_PDEATHSIG, death_signal);
 	if ((gid_t)setfsgid((gid_t)-1) == gid && (uid_t)setfsuid((uid_t)-1) == uid)
 		return 0;
 	errno = EPERM;
@@ -132,30 +138,36 @@ static int pour(int from, int to, off_t length)
 	return 0;
 }
 
+static bool is_kept(const struct entry *entry)
+{
+	struct stat there;
+
+	EACH(kept, entry->copy->kept)
+		if (fstatat(entry->to, entry->to_name, &there, 0) == 0 && same_file(&there, kept))
+			return true;
+	return false;
+}
+
+/* A faithful copy fills a new file system, so it needs no drafts. */
 static int copy_file(const struct entry *entry, struct error *err)
 {
 	struct copy *copy = entry->copy;
-	AUTO_CLOSE int from = -1, to = -1;
-	char draft[32];
-	uint64_t random;
+	AUTO_DRAFT struct draft to = { .fd = -1 };
+	AUTO_CLOSE int from = -1;
 
 	if ((uint64_t)entry->status.st_size > copy->max_bytes - copy->bytes)
 		return fail_bound(entry, copy->max_bytes, "bytes in all", err);
 	copy->bytes += (uint64_t)entry->status.st_size;
 	if ((from = open_source(entry, 0)) < 0)
 		return fail(entry, "open", err);
-	if (getrandom(&random, sizeof(random), GRND_INSECURE) < 0)
-		return fail(entry, "getrandom", err);
-	snprintf(draft, sizeof(draft), ".sbx-%016" PRIx64, random);
-	if (become_writer(copy) < 0 ||
-	    (to = openat(entry->to, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
+	if (copy->faithful)
+		to.fd = openat(entry->to, entry->to_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (copy->faithful ? to.fd < 0 : become_writer(copy) < 0 || draft_open(&to, entry->to, 0600) < 0)
 		return fail(entry, "create", err);
-	if (pour(from, to, entry->status.st_size) == 0 && finish(entry, to) == 0 &&
-	    renameat(entry->to, draft, entry->to, entry->to_name) == 0)
-		return 0;
-	fail(entry, "write", err);
-	unlinkat(entry->to, draft, 0);
-	return -1;
+	if (pour(from, to.fd, entry->status.st_size) < 0 || finish(entry, to.fd) < 0 ||
+	    (!copy->faithful && draft_publish(&to, entry->to_name) < 0))
+		return fail(entry, "write", err);
+	return 0;
 }
 
 /* Only for a faithful copy, whose caller has a umask of 0. */
@@ -191,6 +203,11 @@ static int copy_children(struct copy *copy, const struct entry *parent, int from
 
 		if (!text_equal(child->d_name, ".") && !text_equal(child->d_name, ".."))
 			result = copy_one(&entry, err);
+		if (result < 0 && copy->carries_on && copy->entries <= copy->max_entries) {
+			if (copy->failed++ < MAX_WARNINGS)
+				log_warning("not copied: %s", err->message);
+			result = 0;
+		}
 	}
 	if (result == 0 && errno != 0)
 		result = fail(parent, "list", err);
@@ -236,6 +253,10 @@ static int copy_one(struct entry *entry, struct error *err)
 	if (become_reader(copy) < 0 ||
 	    fstatat(entry->from, entry->from_name, &entry->status, AT_SYMLINK_NOFOLLOW) < 0)
 		return fail(entry, "stat", err);
+	if (is_kept(entry)) {
+		error_set(err, 0, "it would replace what sbx itself wrote");
+		return blame(entry, err);
+	}
 	if (S_ISREG(entry->status.st_mode))
 		return copy_file(entry, err);
 	if (S_ISDIR(entry->status.st_mode) && (copy->faithful || !entry->parent || !is_mount_point(entry)))
@@ -248,6 +269,8 @@ static int copy_one(struct entry *entry, struct error *err)
 
 static int conclude(const struct copy *copy, int result, struct error *err)
 {
+	if (result == 0 && copy->failed > 0)
+		result = FAIL(err, "%" PRIu64 " of the entries could not be copied", copy->failed);
 	return become_reader(copy) < 0 && result == 0 ? FAIL_ERRNO(err, "setfsuid") : result;
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "runtime/base/error.h"
+#include "runtime/base/file.h"
 
 #define COPY_MAX_DEPTH 128
 
@@ -28,8 +28,14 @@ struct copy {
 	/* Who writes, and so owns the files, if not the caller. Reading is always by the caller's rights. */
 	struct copy_owner owner;
 
+	/* Files of the caller's that nothing may replace, such as the report. */
+	VEC(struct stat) kept;
+	/* An entry that cannot be copied gets a warning, and costs no other. The copy as a whole still fails.
+	 */
+	bool carries_on;
+
 	/* Counted by the copy. */
-	uint64_t bytes, entries, skipped;
+	uint64_t bytes, entries, skipped, failed;
 };
 
 /* After an error, what has arrived stays. Passing a bound has the code EFBIG. */

@@ -10,15 +10,6 @@ enum {
 	PASSWD_HOME = 5
 };
 
-static size_t hash_name(const char *entry)
-{
-	size_t hash = 5381;
-
-	for (; *entry && *entry != '='; entry++)
-		hash = hash * 1000003 ^ (unsigned char)*entry;
-	return hash ^ hash >> 17;
-}
-
 struct strings environment_unique(struct arena *arena, const struct strings *env)
 {
 	/* An open-addressed table of places in the result, counted from 1. */
@@ -27,7 +18,7 @@ struct strings environment_unique(struct arena *arena, const struct strings *env
 	struct strings unique = { 0 };
 
 	EACH(entry, *env) {
-		size_t slot = hash_name(*entry) % slots, compared = strcspn(*entry, "=") + 1;
+		size_t compared = strcspn(*entry, "=") + 1, slot = text_hash(*entry, compared - 1) % slots;
 
 		while (unique.at && places[slot] &&
 		       strncmp(unique.at[places[slot] - 1], *entry, compared) != 0)

@@ -1,4 +1,9 @@
 #include "runtime/plan/grants.h"
+#include "runtime/base/path.h"
+#include "runtime/base/text.h"
+#include "runtime/spec/mount_options.h"
+
+#include <linux/mount.h>
 
 uint64_t capabilities_grant(const struct capability_sets *asked, uint64_t available,
 			    struct capability_sets *granted)
@@ -12,4 +17,41 @@ uint64_t capabilities_grant(const struct capability_sets *asked, uint64_t availa
 	return (asked->bounding ^ granted->bounding) | (asked->permitted ^ granted->permitted) |
 	       (asked->inheritable ^ granted->inheritable) | (asked->effective ^ granted->effective) |
 	       (asked->ambient ^ granted->ambient);
+}
+
+static const char *volume_name(const struct mount_spec *mount, const char *path, const char *workspace)
+{
+	const struct pair known[] = {
+		{ workspace ? workspace : "/workspace", "workspace" },
+		{ "/tmp", "tmp" },
+		{ "/out", "out" },
+		{ "/dev/shm", "shm" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(known); i++)
+		if (text_equal(path, known[i].key))
+			return known[i].value;
+	return text_equal(mount->type, "tmpfs") ? path : NULL;
+}
+
+int plan_grants(struct arena *arena, const struct spec *spec, const char *workspace, struct grants *grants,
+		struct error *err)
+{
+	if (!spec->root_readonly)
+		VEC_PUSH(arena, grants, { "/", GRANT_MOUNT });
+	EACH(mount, spec->mounts) {
+		const char *path = path_clean(arena, mount->destination);
+		struct mount_options options;
+
+		if (mount_options_parse(arena, mount, &options, err) < 0)
+			return -1;
+		if (!((options.top.set | options.all.set) & MOUNT_ATTR_RDONLY))
+			VEC_PUSH(arena, grants, { path, GRANT_MOUNT, volume_name(mount, path, workspace) });
+		else if (options.bind)
+			VEC_PUSH(arena, grants, { path, GRANT_SOCKET });
+	}
+	EACH(device, spec->devices)
+		VEC_PUSH(arena, grants, { device->path, GRANT_DEVICES });
+	VEC_PUSH(arena, grants, { "/dev", GRANT_DEVICES });
+	return 0;
 }

@@ -1,4 +1,4 @@
-/* Which of the capabilities that a config asks for can be granted. */
+/* What a workload may use, apart from how a wall enforces it. */
 #pragma once
 
 #include "runtime/spec/spec.h"
@@ -6,3 +6,22 @@
 /* Leaves out what is not available and what the kernel's rules forbid, and returns those bits. */
 uint64_t capabilities_grant(const struct capability_sets *asked, uint64_t available,
 			    struct capability_sets *granted);
+
+struct grant {
+	const char *path;
+	enum {
+		GRANT_MOUNT,     /* a mount point, to write beneath */
+		GRANT_DIRECTORY, /* any directory, the same */
+		GRANT_SOCKET,    /* a read-only bind: if it is a socket, to connect to */
+		GRANT_DEVICES,   /* to write to the nodes there */
+	} kind;
+	const char *volume; /* what a report calls it, if it is a file system that can fill; else NULL */
+};
+
+struct grants {
+	VEC_MEMBERS(struct grant);
+};
+
+/* workspace is the policy's, or NULL. */
+MUST_CHECK int plan_grants(struct arena *arena, const struct spec *spec, const char *workspace,
+			   struct grants *grants, struct error *err);

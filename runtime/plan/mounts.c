@@ -224,7 +224,7 @@ int plan_mounts(struct arena *arena, const struct spec *spec, const struct mount
 {
 	struct planner planner = { .arena = arena, .spec = spec, .host = host, .plan = plan };
 
-	*plan = (struct mount_plan){};
+	*plan = (struct mount_plan){ .label = host->selinux ? spec->mount_label : NULL };
 	list_filled_paths(&planner);
 	plan_root(&planner);
 	EACH(link, host->links)

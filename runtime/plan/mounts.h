@@ -45,6 +45,7 @@ struct mount_plan {
 	propagation_t root_propagation; /* what has to wait until the root is entered */
 	struct mount_steps steps;
 	VEC(struct device_spec) devices;
+	const char *label; /* for SELinux, or NULL */
 };
 
 struct mount_host {

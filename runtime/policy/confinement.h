@@ -1,7 +1,7 @@
 /* What a policy decides for one container that a config.json cannot carry. */
 #pragma once
 
-#include "cgroup/net_rules.h"
+#include "cgroup/bpf/net_rules.h"
 #include "runtime/base/bounds.h"
 #include "runtime/policy/protections.h"
 #include "seccomp/profile.h"
@@ -15,12 +15,10 @@ struct confinement {
 	struct seccomp_allowlist syscalls;
 	struct net_rules network;
 	struct bounds bounds, exec_bounds;
-	const char *audit_log;
+	const char *audit_log, *workspace;
 	struct protections protections;
 };
 
-/* Lowers each bound to the other's, where that is set and lower. */
-void bounds_tighten(struct bounds *own, const struct bounds *other);
-
-/* The same for the container's own bounds, recording each that a flag has lowered. */
-void confinement_obey_flags(struct arena *arena, struct confinement *confinement, const struct bounds *flags);
+/* Lowers the bounds of the container, or of an exec, to those of the command line. */
+void confinement_obey_flags(struct arena *arena, struct confinement *confinement, const struct bounds *flags,
+			    bool is_exec);

@@ -1,7 +1,7 @@
 /* What applying a policy needs to know of the host. Tests fill it in by hand. */
 #pragma once
 
-#include "runtime/policy/policy.h"
+#include "runtime/spec/spec.h"
 
 #include <sys/types.h>
 
@@ -23,11 +23,9 @@ struct host_facts {
 	/* How the caller's IDs, and those of a user namespace that the config joins, map. Empty when unknown.
 	 */
 	struct id_maps caller_uids, caller_gids, joined_uids, joined_gids;
+	const char *bundle;
 	bool joins_host[NS_TYPES];
 	uint64_t open_files;       /* the caller's hard limit */
 	struct host_files sources; /* one for each of the config's mounts; zeroed unless it is a bind */
 	struct host_files devices, read_only_sources, writable_sources; /* what the policy lists */
 };
-
-/* Root, and not only in a user namespace. */
-bool caller_is_host_root(void);

@@ -1,34 +1,33 @@
-libsbx_a_SOURCES += runtime/policy/annotations.c
-libsbx_a_SOURCES += runtime/policy/annotations.h
-libsbx_a_SOURCES += runtime/policy/apply.c
-libsbx_a_SOURCES += runtime/policy/cgroup_limits.c
-libsbx_a_SOURCES += runtime/policy/cgroup_limits.h
+libsbx_a_SOURCES += runtime/policy/apply/annotations.c
+libsbx_a_SOURCES += runtime/policy/apply/annotations.h
+libsbx_a_SOURCES += runtime/policy/apply/apply.c
+libsbx_a_SOURCES += runtime/policy/apply/cgroup_limits.c
+libsbx_a_SOURCES += runtime/policy/apply/cgroup_limits.h
+libsbx_a_SOURCES += runtime/policy/apply/devices.c
+libsbx_a_SOURCES += runtime/policy/apply/layout.c
+libsbx_a_SOURCES += runtime/policy/apply/limits.c
+libsbx_a_SOURCES += runtime/policy/apply/mounts.c
+libsbx_a_SOURCES += runtime/policy/apply/namespaces.c
+libsbx_a_SOURCES += runtime/policy/apply/privilege.c
+libsbx_a_SOURCES += runtime/policy/apply/rlimits.c
+libsbx_a_SOURCES += runtime/policy/apply/step.h
+libsbx_a_SOURCES += runtime/policy/apply/supervision.c
+libsbx_a_SOURCES += runtime/policy/apply/update.c
+libsbx_a_SOURCES += runtime/policy/apply/user.c
 libsbx_a_SOURCES += runtime/policy/confinement.h
-libsbx_a_SOURCES += runtime/policy/devices.c
-libsbx_a_SOURCES += runtime/policy/facts.c
 libsbx_a_SOURCES += runtime/policy/facts.h
-libsbx_a_SOURCES += runtime/policy/key_lists.c
-libsbx_a_SOURCES += runtime/policy/key_network.c
-libsbx_a_SOURCES += runtime/policy/key_values.c
-libsbx_a_SOURCES += runtime/policy/keys.c
-libsbx_a_SOURCES += runtime/policy/keys.h
-libsbx_a_SOURCES += runtime/policy/layout.c
-libsbx_a_SOURCES += runtime/policy/limits.c
-libsbx_a_SOURCES += runtime/policy/load.c
-libsbx_a_SOURCES += runtime/policy/mounts.c
-libsbx_a_SOURCES += runtime/policy/namespaces.c
 libsbx_a_SOURCES += runtime/policy/policy.h
-libsbx_a_SOURCES += runtime/policy/privilege.c
 libsbx_a_SOURCES += runtime/policy/protections.c
 libsbx_a_SOURCES += runtime/policy/protections.h
-libsbx_a_SOURCES += runtime/policy/rlimits.c
+libsbx_a_SOURCES += runtime/policy/read/key_lists.c
+libsbx_a_SOURCES += runtime/policy/read/key_network.c
+libsbx_a_SOURCES += runtime/policy/read/key_values.c
+libsbx_a_SOURCES += runtime/policy/read/keys.c
+libsbx_a_SOURCES += runtime/policy/read/keys.h
+libsbx_a_SOURCES += runtime/policy/read/load.c
+libsbx_a_SOURCES += runtime/policy/read/source.c
+libsbx_a_SOURCES += runtime/policy/read/source.h
 libsbx_a_SOURCES += runtime/policy/rules.h
-libsbx_a_SOURCES += runtime/policy/source.c
-libsbx_a_SOURCES += runtime/policy/source.h
-libsbx_a_SOURCES += runtime/policy/step.h
-libsbx_a_SOURCES += runtime/policy/supervision.c
-libsbx_a_SOURCES += runtime/policy/update.c
-libsbx_a_SOURCES += runtime/policy/user.c
 
 unit_sources += tests/unit/policy_apply.c
 unit_sources += tests/unit/policy_properties.c
@@ -46,4 +45,4 @@ CLEANFILES += $(built_in_policies:.json=.inc)
 runtime/policy/builtin/%.inc: $(srcdir)/runtime/policy/builtin/%.json
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $< >$@
 
-runtime/policy/source.$(OBJEXT): $(built_in_policies:.json=.inc)
+runtime/policy/read/source.$(OBJEXT): $(built_in_policies:.json=.inc)

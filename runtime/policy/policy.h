@@ -3,24 +3,25 @@
 
 #include "runtime/policy/confinement.h"
 #include "runtime/spec/spec.h"
+#include "runtime/policy/facts.h"
 
 struct policy;
 
 /* What the policy must know of the host, gathered beforehand so that applying it makes no system call. */
-struct host_facts;
 
 /* By name or by path, with all that it extends. NULL is the default policy. */
 MUST_CHECK int policy_load(struct arena *arena, const char *name, struct policy **policy, struct error *err);
 
 const char *policy_name(const struct policy *policy);
+bool policy_confines(const struct policy *policy);
+
+/* For `sbx do`, whose caller may ask for any size. */
+MUST_CHECK int policy_resize_workspace(struct policy *policy, uint64_t size, struct error *err);
 
 /* The policy as one self-contained document, which a container's state keeps. */
 void policy_write(struct json_writer *out, const struct policy *policy);
 MUST_CHECK int policy_read(struct arena *arena, const struct json *root, struct policy **policy,
 			   struct error *err);
-
-MUST_CHECK int host_facts_gather(struct arena *arena, const struct policy *policy, const struct spec *spec,
-				 const char *bundle, struct host_facts **facts, struct error *err);
 
 /* Tightens the spec in place, or refuses it with the way out. */
 MUST_CHECK int policy_apply(struct arena *arena, const struct policy *policy, const struct host_facts *facts,

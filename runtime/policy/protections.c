@@ -22,20 +22,31 @@ void protections_put(struct arena *arena, struct protections *list, struct prote
 	VEC_PUSH(arena, list, protection);
 }
 
-void protections_mark_unenforced(struct arena *arena, struct protections *list, const struct strings *fields)
+const char *protections_mark_unenforced(struct arena *arena, struct protections *list,
+					const struct strings *fields)
 {
 	static const struct pair limits[] = {
-		{ "memory", "linux.resources.memory.limit" },
-		{ "swap", "linux.resources.memory.swap" },
-		{ "cpus", "linux.resources.cpu.quota" },
-		{ "pids", "linux.resources.pids.limit" },
+		{ "linux.resources.memory.limit", "memory" }, { "linux.resources.memory.swap", "swap" },
+		{ "linux.resources.cpu.quota", "cpus" },      { "linux.resources.cpu.period", "cpus" },
+		{ "linux.resources.pids.limit", "pids" },
 	};
+	const struct pairs names = { (struct pair *)limits, ARRAY_LEN(limits) };
+	struct strings listed = { 0 };
+	const char *text = NULL;
 
-	for (size_t i = 0; i < ARRAY_LEN(limits); i++)
-		if (strings_contain(fields, limits[i].value))
-			protections_put(arena, list,
-					(struct protection){ limits[i].key, "not enforced (--best-effort)",
-							     ORIGIN_FLAG });
+	EACH(field, *fields) {
+		const char *name = pairs_get(&names, *field) ? pairs_get(&names, *field) : *field;
+
+		if (strings_contain(&listed, name))
+			continue;
+		VEC_PUSH(arena, &listed, name);
+		text = text ? arena_printf(arena, "%s %s", text, name) : name;
+		if (name != *field)
+			protections_put(
+				arena, list,
+				(struct protection){ name, "not enforced (--best-effort)", ORIGIN_FLAG });
+	}
+	return text;
 }
 
 void protections_write(struct json_writer *out, const char *key, const struct protections *list)

@@ -1,4 +1,3 @@
-# One line for each file.
 libsbx_a_SOURCES += runtime/spec/customary.c
 libsbx_a_SOURCES += runtime/spec/customary.h
 libsbx_a_SOURCES += runtime/spec/mount_options.c

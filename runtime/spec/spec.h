@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cgroup/limits.h"
+#include "runtime/base/id_map.h"
 #include "runtime/base/json_write.h"
 #include "seccomp/profile.h"
 
@@ -57,14 +58,6 @@ struct process_spec {
 	struct scheduler_spec *scheduler;
 	struct io_priority_spec *io_priority;
 	const char *initial_cpus, *final_cpus; /* execCPUAffinity */
-};
-
-struct id_map {
-	uint32_t container_id, host_id, size;
-};
-
-struct id_maps {
-	VEC_MEMBERS(struct id_map);
 };
 
 /* The options stay as written, so that a config can be printed again: see mount_options.h. */

@@ -1,22 +1,23 @@
 /*
- * Linked into a copy of sbx that is never installed, in place of the function that runs step tables.
+ * Linked into a copy of sbx that is never installed, in place of the function that begins each step.
  *
  *	SBX_FAULT=list             prints "step SIDE:NAME" on standard error before each step
  *	SBX_FAULT=fail:SIDE:NAME   that step fails
  *	SBX_FAULT=die:SIDE:NAME    the process is killed just before that step
  */
+#include "runtime/base/steps.h"
 #include "runtime/base/text.h"
-#include "runtime/container/job.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's --wrap sets these names
  */
-int __real_steps_run(const struct step *steps, size_t count, struct job *job, struct error *err);
-int __wrap_steps_run(const struct step *steps, size_t count, struct job *job, struct error *err);
+int __real_step_begin(const char *name, struct error *err);
+int __wrap_step_begin(const char *name, struct error *err);
 
 static char fault[80];
 static pid_t first_process;
@@ -44,21 +45,15 @@ static int inject(const char *step, struct error *err)
 	return 0;
 }
 
-int __wrap_steps_run(const struct step *steps, size_t count, struct job *job, struct error *err)
+int __wrap_step_begin(const char *name, struct error *err)
 {
+	char step[48], own_name[16] = "";
+
 	/* A helper that cleans up after the fault is not its target. */
-	if (!job->in_child && getpid() != first_process)
-		return __real_steps_run(steps, count, job, err);
-
-	for (size_t i = 0; i < count; i++) {
-		char step[48];
-
-		snprintf(step, sizeof(step), "%s:%s", job->in_child ? "child" : "parent", steps[i].name);
-		if (inject(step, err) < 0)
-			return error_in_step(err, steps[i].name);
-		if (__real_steps_run(&steps[i], 1, job, err) < 0)
-			return -1;
-	}
-	return 0;
+	prctl(PR_GET_NAME, own_name);
+	snprintf(step, sizeof(step), "%s:%s", getpid() == first_process ? "parent" : "child", name);
+	if (!text_after(own_name, "sbx-") && inject(step, err) < 0)
+		return -1;
+	return __real_step_begin(name, err);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -1,5 +1,5 @@
 /* An engine's configuration file. Whatever sbx has edited must need no second edit. */
-#include "runtime/engine/engine.h"
+#include "runtime/tools/register/engine.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The text of a systemd property. A value that is accepted is accepted again with its own type spelled out.
  */
-#include "cgroup/gvariant.h"
+#include "cgroup/systemd/gvariant.h"
 #include "runtime/base/text.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Any policy that is read is recorded as one that reads the same, and can be applied. */
-#include "runtime/policy/facts.h"
-#include "runtime/policy/keys.h"
+#include "runtime/host/facts.h"
+#include "runtime/policy/read/keys.h"
 
 #include <stdlib.h>
 #include <string.h>

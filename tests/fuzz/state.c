@@ -1,5 +1,5 @@
 /* A state.json that is accepted names two processes and every string that `state` prints. */
-#include "runtime/container/internal.h"
+#include "runtime/state/container.h"
 
 #include <stdlib.h>
 

@@ -104,7 +104,7 @@ assert_round_trip() {
 @test "the start of an ID will do, also in an engine's state directory" {
 	mkdir -p /run/docker
 	mount -t tmpfs tmpfs /run/docker
-	# Lazily: delete waits for the watcher's lock, which goes a moment before its last file.
+	# Lazily: delete waits for the supervisor's lock, which goes a moment before its last file.
 	defer umount -l /run/docker
 	local engine=("$SBX" --root /run/docker/runtime-runc/moby)
 	detached docker "${engine[@]}" create 3f2a77

@@ -57,8 +57,15 @@ STUBBORN='trap "" TERM; setsid sleep 1000 & (sleep 1000 &); kill -STOP $$'
 }
 
 @test "a deadline ends a paused sandbox" {
-	start_sandbox test --timeout 3s --grace 100ms
-	sbx pause test || true
+	local supervisor
+	create_sandbox test --timeout 1s --grace 100ms
+	# Held back, so that the deadline cannot come before the pause on a slow host.
+	supervisor=$(supervisor_pid)
+	kill -STOP "$supervisor"
+	sbx start test
+	sbx pause test
+	assert_status test paused
+	kill -CONT "$supervisor"
 	wait_for_status test stopped
 	sbx delete test
 	run sbx report test
@@ -142,7 +149,7 @@ STUBBORN='trap "" TERM; setsid sleep 1000 & (sleep 1000 &); kill -STOP $$'
 	assert_equal "$(find "$(cgroup_of test pids)" -name 'exec-*')" ''
 }
 
-@test "with no watcher, the report of a run whose caller was killed still says so" {
+@test "with no supervisor, the report of a run whose caller was killed still says so" {
 	config_script 'echo ready; exec sleep 1000'
 	background "$SBX" --root "$STATE" run --bundle "$BUNDLE" test >"$TEST_DIR/test.log"
 	wait_for_log test ready

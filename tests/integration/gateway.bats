@@ -105,7 +105,7 @@ check_one_service() {
 	start_idle 127.0.0.1:7000
 	assert_equal "$(for key in Uid Gid Groups CapPrm NoNewPrivs Seccomp; do status_of "$relay" $key; done | xargs)" \
 		'65534 65534 65534 65534 65534 65534 65534 65534 0000000000000000 1 2'
-	run find "/proc/$relay/fd" -mindepth 1 ! -lname 'socket:*'
+	run find "/proc/$relay/fd" -mindepth 1 ! -lname 'socket:*' ! -lname /dev/null
 	assert_lines
 	eventually grep -q '^State:.S' "/proc/$relay/status"
 	kill -KILL "$caller"

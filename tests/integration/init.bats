@@ -63,19 +63,51 @@ load ../lib/sbx
 	assert_json '[.reason, .denied.syscalls]' '["exited",null]'
 }
 
-@test "the init and the watcher are small, and do not run while the workload idles" {
+@test "the init and the supervisor are small, and do not run while the workload idles" {
 	[[ -z ${SBX_TEST_SANITIZER:-} ]] || skip 'the sanitizer has memory of its own'
 	config_script 'echo ready; exec sleep 1000'
 	start_sandbox test --timeout 1h --cpu-time 1h
 	wait_for_log test ready
-	local init watcher kib before
-	init=$(state_of test pid)
-	watcher=$(grep -ls '^sbx-watcher$' /proc/[0-9]*/comm | cut -d / -f 3)
-	# The sealed copy is the container's alone, touched or not. The installed files are shared with every other run.
-	kib=$(awk '/^Pss_Anon:/ { kib += $2 } END { print kib }' /proc/{"$init","$watcher"}/smaps_rollup)
-	((kib += $(stat -L -c %s "/proc/$init/exe") / 1024, kib < 1024)) || fail "they take $kib KiB"
-	eventually grep -q '^State:.S' "/proc/$watcher/status"
-	before=$(grep -h ^voluntary_ctxt "/proc/$init/status" "/proc/$watcher/status")
+	local init supervisor kib
+	init=$(state_of test pid) supervisor=$(supervisor_pid)
+	kib=$(awk '/^Pss:/ { kib += $2 } END { print kib }' /proc/{"$init","$supervisor"}/smaps_rollup)
+	((kib < 1024)) || fail "they take $kib KiB"
+	eventually sleep_for_a_second "/proc/$init/status" "/proc/$supervisor/status"
+}
+
+sleep_for_a_second() {
+	local before
+	before=$(grep -h ^voluntary_ctxt "$@")
 	sleep 1
-	assert_equal "$(grep -h ^voluntary_ctxt "/proc/$init/status" "/proc/$watcher/status")" "$before"
+	assert_equal "$(grep -h ^voluntary_ctxt "$@")" "$before"
+}
+
+@test "the init is a program of its own: no library, no heap, and a filter that is not the workload's" {
+	start_sandbox test
+	local init
+	init=$(state_of test pid)
+	run awk '$6 ~ /^\[heap|\.so/' "/proc/$init/maps"
+	assert_lines
+	assert [ "$(stat -L -c %s "/proc/$init/exe")" -lt 65536 ]
+	assert [ "$(<"/proc/$init/oom_score_adj")" -lt "$(sbx exec test cat /proc/2/oom_score_adj)" ]
+	eventually grep -q '^Seccomp:.2' "/proc/$init/status"
+}
+
+@test "one supervisor serves a sandbox and its execs, under a filter and with few capabilities" {
+	start_sandbox test --timeout 1h --max-output 1m
+	detached test sbx exec --detach --timeout 1h --report "$TEST_DIR/report" test sleep 1000
+	run supervisor_pid
+	assert_equal "${#lines[@]}" 1
+	run sed -nE 's/^(CapPrm|NoNewPrivs|Seccomp):.//p' "/proc/$output/status"
+	assert_equal "${lines[*]:1}" '1 2'
+	run capsh "--decode=${lines[0]}"
+	assert_output --regexp '=cap_dac_override,cap_kill(,cap_net_admin|,cap_bpf)?$'
+	sbx delete --force test
+	start_oci plain
+	eventually assert_no_supervisor
+}
+
+assert_no_supervisor() {
+	local pid
+	for pid in $(supervisor_pid); do is_gone "$pid" || return; done
 }

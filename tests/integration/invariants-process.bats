@@ -81,8 +81,8 @@ load ../lib/sbx
 	assert_equal "$(cksum <"$SBX")" "$before"
 }
 
-@test "where no memfd may be executed, that copy is a read-only overlay" {
-	requires path:/proc/sys/vm/memfd_noexec filesystem:overlay
+@test "where no memfd may be executed, that copy lies on a read-only file system" {
+	requires path:/proc/sys/vm/memfd_noexec
 	# The setting belongs to the PID namespace, and ends with it.
 	run unshare --pid --fork --mount-proc bash -ec '
 		echo 2 >/proc/sys/vm/memfd_noexec
@@ -93,7 +93,7 @@ load ../lib/sbx
 		sbx delete --force test
 		stat -fLc %T /dev/fd/4
 		dd if=/dev/null of=/dev/fd/4 conv=notrunc 2>&1 | grep -o "Read-only file system"'
-	assert_lines ran overlayfs 'Read-only file system'
+	assert_lines ran tmpfs 'Read-only file system'
 }
 
 @test "a program that names /proc/self/exe does not run the installed file" {

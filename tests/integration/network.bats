@@ -218,7 +218,7 @@ check_allowlist() {
 	plug_in
 	OPTIONS=()
 	join_namespace
-	config '.annotations["io.kubernetes.cri.container-type"] = "sandbox"'
+	config_pause_container
 	start_box
 	assert_nothing_arrives
 }

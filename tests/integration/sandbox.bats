@@ -162,10 +162,10 @@ refused_after() {
 
 @test "the members of a pod share each other's namespaces" {
 	local pid
-	config '.annotations["io.kubernetes.cri.container-type"] = "sandbox"'
+	config_pause_container
 	start_sandbox pause
 	pid=$(state_of pause pid)
-	config --arg pid "$pid" 'del(.hostname, .annotations) |
+	config --arg pid "$pid" 'del(.hostname, .annotations, .linux.cgroupsPath) |
 		(.linux.namespaces[] | select(.type != "mount")) |= (.path = "/proc/\($pid)/ns/\(.type | rtrimstr("work"))")'
 	run_sandbox 'for type in pid ipc uts net; do readlink /proc/self/ns/$type; done; id -u'
 	assert_lines "$(readlink "/proc/$pid"/ns/{pid,ipc,uts,net})" 10001

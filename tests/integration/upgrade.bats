@@ -21,7 +21,7 @@ adopt_tally() {
 @test "a container whose state is of format 1 is managed to its end" {
 	local old=$FORMATS/1
 	start_sandbox sample
-	kill -KILL "$(grep -ls '^sbx-watcher$' /proc/[0-9]*/comm | cut -d / -f 3)"
+	kill -KILL "$(supervisor_pid)"
 	adopt "$old/state.json" '.bootId = $live.bootId | .first = $live.first | .workload = $live.workload'
 	adopt "$old/cgroup" '.claim = $live.claim | .v2 = $live.v2 | .hierarchies = $live.hierarchies'
 	for file in config.json policy.json protections.json; do adopt "$old/$file" .; done

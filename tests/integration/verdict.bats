@@ -18,9 +18,10 @@ assert_report() {
 	assert_failure 124
 	assert_output ok
 	assert_report 'keys_unsorted | join(" ")' \
-		'version id policy reason exitCode signal wallSeconds cpuSeconds peakMemoryBytes peakPids limitsHit denied'
+		'version id policy reason exitCode signal wallSeconds cpuSeconds peakMemoryBytes peakPids limitsHit denied maxRssBytes notEnforced'
 	assert_report '[.version, .id, .policy, .reason, .exitCode, .signal, .limitsHit]' '[1,"test","sandbox","exited",124,null,[]]'
 	assert_report '[.cpuSeconds >= 0.2, .wallSeconds >= 0.2, .peakMemoryBytes >= 20000000, .peakPids >= 3]' '[true,true,true,true]'
+	assert_report '[.maxRssBytes >= 20000000, .maxRssBytes < 30000000, .notEnforced]' '[true,true,[]]'
 	assert_report .denied '{"syscalls":{},"network":{"attempts":0,"destinations":[]}}'
 	assert_equal "$(sbx report te)" "$report"
 }
@@ -119,15 +120,14 @@ assert_report() {
 }
 
 @test "output past the bound is in the report even if the program ends before it is counted" {
-	local relay
+	local supervisor
 	config_args echo 123456789
 	create_sandbox test --max-output 8
-	eventually grep -qs '^sbx-output$' /proc/[0-9]*/comm
-	relay=$(grep -ls '^sbx-output$' /proc/[0-9]*/comm | cut -d / -f 3)
-	kill -STOP "$relay"
+	supervisor=$(supervisor_pid)
+	kill -STOP "$supervisor"
 	sbx start test
 	wait_for_status test stopped
-	kill -CONT "$relay"
+	kill -CONT "$supervisor"
 	sbx delete test
 	report=$(sbx report test)
 	assert_report '[.reason, .limitsHit]' '["output",["output"]]'

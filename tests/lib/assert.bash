@@ -48,3 +48,8 @@ assert_lines() {
 	local IFS=$'\n'
 	assert_success && assert_output "$*"
 }
+
+# assert_verdict FILE FILTER EXPECTED: FILE holds exactly one report, and FILTER gives EXPECTED on it.
+assert_verdict() {
+	assert_json length 1 "$(jq -s . "$1")" && assert_json "$2" "$3" "$(<"$1")"
+}

@@ -30,6 +30,11 @@ config_hook() {
 		'.hooks[$kind] += [{path: "/bin/sh", args: ["sh", "-c", $script]}]'
 }
 
+# Makes the container a pod's first, as CRI-O marks one.
+config_pause_container() {
+	config '.annotations["io.kubernetes.cri-o.ContainerType"] = "sandbox" | .linux.cgroupsPath = "/crio-pause"'
+}
+
 # Adds a user namespace that maps IDs 0 to 65535 to 100000 and up, and gives it the root file system.
 config_userns() {
 	config '[{containerID: 0, hostID: 100000, size: 65536}] as $map |

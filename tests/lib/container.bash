@@ -86,3 +86,8 @@ cgroup_of() {
 state_is_empty() {
 	[[ -z $(ls "$STATE") ]]
 }
+
+# Prints the process ID of each supervisor. It has its name once its client has returned.
+supervisor_pid() {
+	grep -ls '^sbx-supervisor$' /proc/[0-9]*/comm | cut -d / -f 3
+}

@@ -87,24 +87,20 @@ assert_whole_or_refused() {
 	assert_nothing_left
 }
 
-watcher_pid() {
-	grep -ls '^sbx-watcher$' /proc/[0-9]*/comm | cut -d / -f 3
-}
-
-@test "a run whose watcher dies ends, rather than go on with no deadline" {
+@test "a run whose supervisor dies ends, rather than go on with no deadline" {
 	start_sandbox test --timeout 1h
-	kill -KILL "$(watcher_pid)"
+	kill -KILL "$(supervisor_pid)"
 	wait_for_status test stopped
 	sbx delete test
 	run sbx report test
 	assert_json '[.reason, .signal, .wallSeconds]' '["killed","SIGKILL",null]'
 }
 
-@test "a run with no deadline outlives its watcher, and still gets a report" {
+@test "a run with no deadline outlives its supervisor, and still gets a report" {
 	config_script 'trap "exit 7" TERM; echo ready; sleep 1000 & wait'
 	start_sandbox test
 	wait_for_log test ready
-	kill -KILL "$(watcher_pid)"
+	kill -KILL "$(supervisor_pid)"
 	sbx kill test TERM
 	wait_for_status test stopped
 	sbx delete test

@@ -21,6 +21,7 @@ guest-stress    all    20       in_guest quick tests/stress --filter-tags guest
 packaging       all    20       on_host tests/packaging
 docker          both   15       on_host tests/docker
 selinux         all    15       in_guest selinux tests/selinux
+upgrade         all    10       on_host tests/upgrade
 fuzz            all    15       tests/fuzz/run
 conformance     all    15       tests/conformance/run
 unit            both   5        unit_tests

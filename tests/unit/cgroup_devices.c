@@ -1,5 +1,5 @@
 /* The eBPF program and the v1 list, each against the rules that it came from, for random rules. */
-#include "cgroup/device_rules.h"
+#include "cgroup/bpf/device_rules.h"
 #include "runtime/base/text.h"
 #include "tests/unit/ebpf.h"
 #include "tests/unit/unit.h"
@@ -153,4 +153,21 @@ TEST_EACH(the_v1_list_equals_its_rules_or_is_refused, seeds, seed)
 	}
 	ck_assert_int_gt(listed, CASES_PER_SEED / 2);
 	ck_assert_int_lt(listed, CASES_PER_SEED);
+}
+
+TEST(the_v1_list_holds_a_device_once_however_often_rules_name_it)
+{
+	struct device_rules rules = { 0 };
+	struct pairs writes;
+
+	for (int i = 0; i <= 60000; i++)
+		VEC_PUSH(arena, &rules, { i % 2 == 0, DEVICE_CHAR, { true, 7 }, { true, 1 }, DEVICE_READ });
+	VEC_PUSH(arena, &rules, { true, DEVICE_CHAR, { true, 7 }, { true, 1 }, DEVICE_WRITE });
+	ASSERT_OK(device_list(arena, &rules, &writes, err));
+	ck_assert_uint_eq(writes.len, 2);
+	ck_assert_str_eq(writes.at[1].value, "c 7:1 rw");
+
+	for (int i = 0; i <= 1024; i++)
+		VEC_PUSH(arena, &rules, { false, DEVICE_CHAR, { true, 8 }, .access = DEVICE_READ });
+	ASSERT_FAILS(device_list(arena, &rules, &writes, err), "at most 1024 rules");
 }

@@ -1,5 +1,5 @@
 /* linux.resources, as the writes that impose it. */
-#include "cgroup/settings.h"
+#include "cgroup/limits/settings.h"
 #include "runtime/spec/spec.h"
 #include "tests/unit/unit.h"
 

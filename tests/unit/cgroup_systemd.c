@@ -1,6 +1,6 @@
 /* The names and the properties of systemd's units. */
 #include "cgroup/names.h"
-#include "cgroup/properties.h"
+#include "cgroup/systemd/properties.h"
 #include "tests/unit/unit.h"
 
 #include <inttypes.h>
@@ -54,7 +54,7 @@ static int read_annotation(const char *name, const char *text, struct properties
 	VEC_PUSH(arena, &annotations, (struct pair){ "org.example.other", "(" });
 	VEC_PUSH(arena, &annotations,
 		 (struct pair){ arena_printf(arena, "org.systemd.property.%s", name), text });
-	return properties_from_annotations(arena, &annotations, list, err);
+	return properties_from_annotations(arena, &annotations, false, list, err);
 }
 
 static const struct {
@@ -82,6 +82,19 @@ TEST_EACH(an_annotation_becomes_a_typed_property, properties, row)
 	ck_assert_str_eq(
 		arena_printf(arena, "%s %s %s", list.at->name, list.at->value.type, show(&list.at->value)),
 		row->result);
+}
+
+TEST(a_sandbox_hands_systemd_only_what_engines_send)
+{
+	struct pairs annotations = { 0 };
+	struct properties list = { 0 };
+
+	VEC_PUSH(arena, &annotations, { "org.systemd.property.Wants", "['canary.service']" });
+	VEC_PUSH(arena, &annotations, { "org.systemd.property.MemoryMax", "uint64 1" });
+	VEC_PUSH(arena, &annotations, { "org.systemd.property.TimeoutStopUSec", "uint64 1" });
+	ASSERT_OK(properties_from_annotations(arena, &annotations, true, &list, err));
+	ck_assert_uint_eq(list.len, 1);
+	ck_assert_str_eq(list.at->name, "TimeoutStopUSec");
 }
 
 static const struct pair bad_properties[] = {

@@ -1,7 +1,7 @@
 /* An interpreter for the eBPF that sbx writes. It fails the test on an instruction that it does not know. */
 #pragma once
 
-#include "cgroup/bpf.h"
+#include "cgroup/bpf/bpf.h"
 
 #define EBPF_STACK 512
 

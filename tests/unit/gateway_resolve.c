@@ -1,4 +1,4 @@
-#include "runtime/watch/gateway.h"
+#include "runtime/linux/net/gateway.h"
 #include "tests/unit/unit.h"
 
 static const struct {

@@ -1,5 +1,5 @@
 /* The network guard's programs, run in an interpreter against what their rules say. */
-#include "cgroup/net_program.h"
+#include "cgroup/bpf/net_program.h"
 
 #include "tests/unit/ebpf.h"
 #include "tests/unit/unit.h"

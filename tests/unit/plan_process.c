@@ -1,6 +1,6 @@
 #include "runtime/plan/environment.h"
 #include "runtime/plan/grants.h"
-#include "runtime/plan/route.h"
+#include "runtime/plan/namespaces.h"
 #include "tests/unit/unit.h"
 
 #include <linux/sched.h>
@@ -49,14 +49,14 @@ TEST(namespaces_that_record_their_maker_wait_for_the_id_maps)
 
 	for (enum namespace_type type = NS_USER + 1; type < NS_TYPES; type++)
 		spec.namespaces[type].present = true;
-	ck_assert(route_plan(&spec).net_ahead);
-	ck_assert_int_eq(route_plan(&spec).after_go, CLONE_NEWCGROUP);
-	ck_assert_int_eq(route_plan(&spec).at_clone, CLONE_NEWPID | CLONE_NEWTIME);
+	ck_assert(plan_namespaces(&spec).before_go & CLONE_NEWNET);
+	ck_assert_int_eq(plan_namespaces(&spec).after_go, CLONE_NEWCGROUP);
+	ck_assert_int_eq(plan_namespaces(&spec).at_clone, CLONE_NEWPID | CLONE_NEWTIME);
 
 	spec.namespaces[NS_USER] = (struct namespace_spec){ true, "/proc/1/ns/user" };
 	spec.boottime_offset = &(struct time_offset){ 1, 0 };
-	struct route route = route_plan(&spec);
-	ck_assert(route.joins && route.shifts_time && !route.net_ahead);
+	struct namespace_plan route = plan_namespaces(&spec);
+	ck_assert(route.joins && route.shifts_time);
 	ck_assert_int_eq(route.at_clone, CLONE_NEWPID);
 	ck_assert_int_eq(route.before_go, CLONE_NEWNS | CLONE_NEWUTS);
 	ck_assert_int_eq(route.after_go, CLONE_NEWCGROUP | CLONE_NEWNET | CLONE_NEWIPC);

@@ -11,6 +11,9 @@
 			 "}], 'gidMappings': [{'containerID': 0, 'hostID': " host ", 'size': " size "}]"
 #define NOFILE(limit)                                                                                        \
 	.process = "'rlimits': [{'type': 'RLIMIT_NOFILE', 'soft': " limit ", 'hard': " limit "}]"
+#define CONTAINERD_PAUSE "'io.kubernetes.cri.container-type': 'sandbox'"
+#define CRIO_PAUSE "'io.kubernetes.cri-o.ContainerType': 'sandbox'"
+#define CRI_BUNDLE "/run/containerd/io.containerd.runtime.v2.task/k8s.io/1"
 #define PODMAN ANNOTATIONS("'io.container.manager': 'libpod'")
 
 static const struct {
@@ -123,13 +126,11 @@ static const struct {
 	{ { "'cpuTime': '1m'", .process = "'env': ['SBX_CPU_TIME=1h', 'SBX_TIMEOUT=']" },
 	  "cpuTime",
 	  "1m (policy)" },
-	{ { "'timeout': '1m'", ANNOTATIONS("'io.kubernetes.cri.container-type': 'sandbox'") },
-	  "timeout",
-	  "none (policy)" },
-	{ { "'timeout': '1m'", ANNOTATIONS("'io.kubernetes.cri.container-type': 'container', "
-					   "'io.kubernetes.cri-o.ContainerType': 'sandbox'") },
-	  "timeout",
-	  "1m (policy)" },
+	{ { "'timeout': '1m'", ANNOTATIONS(CONTAINERD_PAUSE), .bundle = CRI_BUNDLE }, "timeout", "none (policy)" },
+	{ { "'timeout': '1m'", ANNOTATIONS(CRIO_PAUSE), .linux_members = "'cgroupsPath': 'a.slice:crio:1'" }, "timeout", "none (policy)" },
+	{ { "'timeout': '1m'", ANNOTATIONS(CONTAINERD_PAUSE ", " CRIO_PAUSE) }, "timeout", "1m (policy)" },
+	{ { "'timeout': '1m'", ANNOTATIONS(CRIO_PAUSE), .bundle = CRI_BUNDLE }, "timeout", "1m (policy)" },
+	{ { "'timeout': '1m'", ANNOTATIONS(CONTAINERD_PAUSE), .linux_members = "'cgroupsPath': 'a.slice:crio:1'" }, "timeout", "1m (policy)" },
 	{ { "'network': {'mode': 'engine'}", ANNOTATIONS("'sbx.network': 'none'") },
 	  "network",
 	  "none (annotation)" },
@@ -140,7 +141,7 @@ static const struct {
 
 TEST_EACH(each_protection_gets_its_value_and_its_origin, outcomes, row)
 {
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_OK(apply_request(&row->request, &applied));
 	ck_assert_str_eq(protection_text(&applied.confinement, row->protection), row->value);
@@ -210,7 +211,7 @@ static const struct {
 
 TEST_EACH(what_a_user_asked_for_and_the_policy_forbids_is_refused_by_name, refusals, row)
 {
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_FAILS(apply_request(&row->request, &applied), row->message);
 }
@@ -219,7 +220,7 @@ static const char *const engines[] = { "containerd", "docker", "kubernetes", "po
 
 TEST_EACH(what_an_engine_sends_unasked_passes, engines, name)
 {
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_OK(sandbox_with(
 		"'binds': {'readOnly': ['/var/lib/kubelet/pods'], 'writable': ['/var/lib/kubelet/pods']}",
@@ -231,7 +232,7 @@ TEST_EACH(what_an_engine_sends_unasked_passes, engines, name)
 
 TEST(the_oci_policy_changes_nothing)
 {
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_OK(policy_load(arena, "oci", &applied.policy, err));
 	ASSERT_OK(spec_read(arena, sample_tree("every-field"), &applied.spec, err));
@@ -256,7 +257,7 @@ TEST_EACH(a_rootless_engine_is_judged_by_its_own_user_namespace, rootless_engine
 {
 	struct id_maps own = { (struct id_map *)row->own, 2 };
 	struct host_facts facts = { .caller_uids = own, .caller_gids = own, .open_files = 1024 };
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_OK(sandbox_with(NULL, &applied.policy));
 	ASSERT_OK(read_request(&(struct request){ 0 }, &applied.spec));
@@ -284,7 +285,7 @@ static int apply_exec(const struct request *container, const char *members, stru
 
 TEST(an_exec_is_bound_as_its_container_is)
 {
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_OK(apply_exec(&(struct request){ "'execTimeout': '1m'", NOFILE("4096") },
 			     "'capabilities': {'bounding': ['CAP_KILL']}, 'env': ['SBX_CPU_TIME=2']",
@@ -304,7 +305,7 @@ TEST(an_exec_is_bound_as_its_container_is)
 
 TEST(an_exec_stays_uid_0_only_where_its_container_did)
 {
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_OK(apply_exec(&(struct request){ USERNS("1000", "1") }, "'env': []", &applied));
 	ck_assert_uint_eq(applied.spec.process->user.uid, 0);
@@ -316,7 +317,7 @@ TEST(an_exec_stays_uid_0_only_where_its_container_did)
 TEST(an_exec_may_run_as_its_container_does_under_a_rootless_engine)
 {
 	struct process_spec process = { .user = { 5, 5 } };
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_OK(sandbox_with(NULL, &applied.policy));
 	ASSERT_OK(read_request(&(struct request){ USERNS("0", "1") }, &applied.spec));
@@ -351,7 +352,7 @@ static const struct {
 TEST_EACH(an_update_stays_under_the_ceilings_and_lifts_no_limit, updates, row)
 {
 	struct cgroup_limits limits = { 0 };
-	struct applied applied;
+	struct applied applied = { 0 };
 
 	ASSERT_OK(apply_request(&(struct request){ "'ceilings': {'memory': '1g', 'cpus': 2}",
 						   ANNOTATIONS("'sbx.pids': '100'") },

@@ -1,5 +1,5 @@
 /* Random policies applied to random configs. A failure prints both. */
-#include "runtime/policy/step.h"
+#include "runtime/policy/apply/step.h"
 #include "tests/unit/policy_samples.h"
 
 #include <stdlib.h>
@@ -189,7 +189,7 @@ TEST_EACH(a_policy_never_loosens_a_config_and_applying_it_twice_changes_nothing,
 	state = *seed;
 	for (unsigned i = 0; i < CASES_PER_SEED; i++, arena_free(arena)) {
 		struct request request = some_request();
-		struct applied applied;
+		struct applied applied = { 0 };
 		struct spec before;
 
 		if (apply_request(&request, &applied) < 0)

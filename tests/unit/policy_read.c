@@ -1,4 +1,4 @@
-#include "runtime/policy/annotations.h"
+#include "runtime/policy/apply/annotations.h"
 #include "tests/unit/policy_samples.h"
 
 static const struct {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/base/text.h"
-#include "runtime/policy/facts.h"
-#include "runtime/policy/keys.h"
+#include "runtime/host/facts.h"
+#include "runtime/policy/read/keys.h"
 #include "tests/unit/spec_samples.h"
 
 #define OWN_NAMESPACES                                                                                       \
@@ -45,7 +45,7 @@ static inline const char *policy_text(const struct policy *policy)
 /* The members that a case adds to the sandbox policy, and to each object of the smallest config that meets
  * it. */
 struct request {
-	const char *policy, *top, *process, *linux_members, *namespaces, *user;
+	const char *policy, *top, *process, *linux_members, *namespaces, *user, *bundle;
 };
 
 static inline const char *after_comma(const char *members)
@@ -66,6 +66,7 @@ static inline int read_request(const struct request *request, struct spec *spec)
 }
 
 struct applied {
+	const char *bundle;
 	struct policy *policy;
 	struct spec spec;
 	struct confinement confinement;
@@ -80,6 +81,7 @@ static inline int apply_as_root(struct applied *applied)
 	facts->needs_host_root = true;
 	facts->caller_uids.len = facts->caller_gids.len = 0;
 	facts->open_files = 20000;
+	facts->bundle = applied->bundle;
 	return policy_apply(arena, applied->policy, facts, &applied->spec, &applied->confinement, err);
 }
 
@@ -87,6 +89,7 @@ static inline int apply_request(const struct request *request, struct applied *a
 {
 	ASSERT_OK(sandbox_with(request->policy, &applied->policy));
 	ASSERT_OK(read_request(request, &applied->spec));
+	applied->bundle = request->bundle;
 	return apply_as_root(applied);
 }
 

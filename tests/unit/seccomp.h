@@ -3,7 +3,7 @@
 
 #include "runtime/base/text.h"
 #include "seccomp/filter.h"
-#include "seccomp/layers.h"
+#include "seccomp/compile/layers.h"
 #include "tests/unit/unit.h"
 
 #define ALLOW SECCOMP_RET_ALLOW

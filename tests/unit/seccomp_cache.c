@@ -1,4 +1,4 @@
-#include "seccomp/cache.h"
+#include "seccomp/compile/cache.h"
 #include "tests/unit/seccomp.h"
 
 #include <fcntl.h>

@@ -22,7 +22,7 @@ static void *make_calls(void *results)
 {
 	int *next = results;
 
-	*next++ = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || filter_load(&filter, &listener, err) < 0;
+	*next++ = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || filter_load(&filter, &listener) < 0;
 	pthread_barrier_wait(&loaded);
 	*next++ = errno_of(syscall(SYS_getppid));
 	*next++ = errno_of(syscall(SYS_getpgid, 0));

@@ -1,6 +1,6 @@
 /* The yardstick for seccomp/: libseccomp given every rule and ABI at once, and a second interpreter. */
 #include "runtime/base/file.h"
-#include "seccomp/rules.h"
+#include "seccomp/compile/rules.h"
 #include "tests/unit/seccomp.h"
 
 #include <seccomp.h>

@@ -1,0 +1,17 @@
+libsbx_a_SOURCES += runtime/backend/backend.h
+libsbx_a_SOURCES += runtime/backend/hooks.c
+libsbx_a_SOURCES += runtime/backend/native/channel.c
+libsbx_a_SOURCES += runtime/backend/native/channel.h
+libsbx_a_SOURCES += runtime/backend/native/child.c
+libsbx_a_SOURCES += runtime/backend/native/control.c
+libsbx_a_SOURCES += runtime/backend/native/create.c
+libsbx_a_SOURCES += runtime/backend/native/destroy.c
+libsbx_a_SOURCES += runtime/backend/native/exec.c
+libsbx_a_SOURCES += runtime/backend/native/execute.c
+libsbx_a_SOURCES += runtime/backend/native/guard.c
+libsbx_a_SOURCES += runtime/backend/native/handshake.c
+libsbx_a_SOURCES += runtime/backend/native/native.h
+libsbx_a_SOURCES += runtime/backend/native/observe.c
+libsbx_a_SOURCES += runtime/backend/native/order.c
+libsbx_a_SOURCES += runtime/backend/native/parent.c
+libsbx_a_SOURCES += runtime/backend/native/probe.c

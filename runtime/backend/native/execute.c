@@ -1,0 +1,136 @@
+/* The child's last steps as sbx, inside the container. It then executes sbx-init, and with that leaves its
+ * heap. */
+#include "runtime/backend/native/native.h"
+#include "runtime/base/text.h"
+#include "runtime/linux/process/attributes.h"
+#include "runtime/linux/process/creds.h"
+#include "runtime/linux/process/home.h"
+#include "runtime/linux/process/landlock.h"
+#include "runtime/linux/process/procfs.h"
+#include "runtime/linux/process/seal.h"
+#include "runtime/linux/process/streams.h"
+#include "runtime/linux/process/subprocess.h"
+#include "runtime/plan/environment.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define DEFAULT_UMASK 0022
+
+int child_set_dumpable(const struct child *child, struct error *err)
+{
+	return prctl(PR_SET_DUMPABLE, child->order.traceable, 0, 0, 0) < 0 ? FAIL_ERRNO(err, "set dumpable")
+									   : 0;
+}
+
+int child_label_keys(struct child *child, struct error *err)
+{
+	const struct order *order = &child->order;
+
+	if (order->selinux &&
+	    procfs_write(order->fd[ORDER_PROCFS], "thread-self/attr/keycreate", order->selinux, err) < 0)
+		return FAIL_WITHIN(err, "process.selinuxLabel");
+	return 0;
+}
+
+int child_send_terminal(struct child *child, int master, struct error *err)
+{
+	if (terminal_prepare(child->fd[CHILD_PTY], &child->plan->process, err) < 0)
+		return -1;
+	return channel_send(child->order.fd[ORDER_CHANNEL], (struct message){ MESSAGE_TERMINAL }, master,
+			    err);
+}
+
+static int renew_keyring(struct child *child, struct error *err)
+{
+	return child->plan->intent.no_new_keyring ? 0 : keyring_renew(err);
+}
+
+static int take_streams(struct child *child, struct error *err)
+{
+	int pty = child->fd[CHILD_PTY], out = child->tether->output, errors = child->tether->errors;
+
+	if (pty >= 0)
+		return streams_take((int[]){ pty, pty, pty }, err);
+	if (out >= 0 && streams_take((int[]){ STDIN_FILENO, out, errors >= 0 ? errors : out }, err) < 0)
+		return -1;
+	return streams_swap_null(err);
+}
+
+static int prepare_landlock(struct child *child, struct error *err)
+{
+	const struct plan *plan = child->plan;
+
+	return plan->intent.confinement->landlock
+		       ? landlock_prepare(&plan->grants, plan->scoped, &child->order.fd[ORDER_LANDLOCK], err)
+		       : 0;
+}
+
+static int set_attributes(struct child *child, struct error *err)
+{
+	const struct opt_u32 *mask = &child->plan->process.user.umask;
+
+	umask(mask->set ? mask->value : DEFAULT_UMASK);
+	return attributes_place(child->plan->intent.spec, err);
+}
+
+/* Files, not pipes: a hook that neglects its streams can then never block. */
+static int prepare_hooks(struct child *child, struct error *err)
+{
+	int *fd = child->order.fd;
+
+	if (child->order.hook_count == 0)
+		return 0;
+
+	struct bytes state =
+		hook_state(NULL, child->container, child->plan->intent.spec, STATUS_CREATED, getpid());
+	if ((fd[ORDER_HOOK_INPUT] = memory_file("input", state.data, state.length)) < 0 ||
+	    (fd[ORDER_HOOK_OUTPUT] = memory_file("output", "", 0)) < 0)
+		return FAIL_ERRNO(err, "hooks.startContainer: make their streams");
+	return 0;
+}
+
+static int write_order(struct child *child, struct error *err)
+{
+	const struct plan *plan = child->plan;
+	struct strings env = environment_unique(child->arena, &plan->process.env);
+	const char *own_pid = plan->intent.listen_fds > 0 ? "LISTEN_PID" : NULL;
+
+	if (text_empty(environment_get(&env, "HOME")))
+		environment_set(child->arena, &env, "HOME", home_find(child->arena, plan->process.user.uid));
+	if (own_pid)
+		environment_set(child->arena, &env, own_pid, "2147483647");
+	child->order.env = env.at;
+	child->order.own_pid = own_pid ? (char *)environment_get(&env, own_pid) : NULL;
+	return child->fd[CHILD_ORDER] = order_pack(child->arena, &child->order, err);
+}
+
+static int execute_init(struct child *child, struct error *err)
+{
+	const char *args[] = { "sbx-init", NULL };
+	const char *env[] = { arena_printf(child->arena, "%d", child->fd[CHILD_ORDER]), NULL };
+	int keep[ORDER_FDS + 1] = { [ORDER_FDS] = child->fd[CHILD_ORDER] };
+
+	memcpy(keep, child->order.fd, sizeof(child->order.fd));
+	if (descriptors_shed(child->plan->intent.passed_fds, keep, ARRAY_LEN(keep), err) < 0)
+		return -1;
+
+	AUTO_CLOSE int program = seal_init(err);
+	if (program < 0 || capabilities_carry(err) < 0)
+		return -1;
+	signals_block_all();
+	fexecve(program, (char *const *)args, (char *const *)env);
+	return FAIL_ERRNO(err, "execute sbx-init");
+}
+
+static STEPS(struct child) last_steps[] = {
+	{ "keyring", renew_keyring },     { "streams", take_streams },
+	{ "ruleset", prepare_landlock }, /* it must know the streams */
+	{ "attributes", set_attributes }, { "hook-streams", prepare_hooks },
+	{ "order", write_order },         { "execute-init", execute_init },
+};
+
+int child_execute(struct child *child, struct error *err)
+{
+	return STEPS_RUN(last_steps, child, err);
+}

@@ -1,0 +1,103 @@
+#include "runtime/sandbox/do.h"
+#include "runtime/base/units.h"
+#include "runtime/cli/command.h"
+#include "runtime/cli/output.h"
+#include "runtime/cli/shared_flags.h"
+#include "runtime/plan/do_spec.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define EXIT_SBX_FAILED 125
+
+static int parse_variable(struct arena *arena, const char *text, void *field, struct error *err)
+{
+	if (!strchr(text, '=')) {
+		const char *value = getenv(text);
+
+		if (!value)
+			return FAIL(err, "%.80s is not set here; give NAME=VALUE", text);
+		text = arena_printf(arena, "%s=%s", text, value);
+	}
+	return flag_text_list(arena, text, field, err);
+}
+
+static int parse_millicpus(struct arena *arena, const char *text, void *field, struct error *err)
+{
+	struct opt_u64 *millicpus = field;
+
+	(void)arena;
+	millicpus->set = true;
+	return parse_cpus(text, &millicpus->value, err);
+}
+
+static int parse_pids(struct arena *arena, const char *text, void *field, struct error *err)
+{
+	struct opt_u64 *pids = field;
+
+	(void)arena;
+	pids->set = true;
+	if (parse_count(text, &pids->value, err) < 0)
+		return -1;
+	return pids->value > 0 ? 0 : FAIL(err, "must be more than zero");
+}
+
+static const struct flag flags[] = {
+	{ "in", 0, "PATH", "show a file or directory, read-only, as " DO_INPUT_DIR "/NAME; may be repeated",
+	  INTO(struct do_settings, inputs) },
+	{ "out", 0, "DIR", "copy what the program leaves in " DO_OUTPUT_DIR " to this directory",
+	  INTO_WITH(struct do_settings, out, flag_once) },
+	{ "out-size", 0, "SIZE", "how much " DO_OUTPUT_DIR " holds (default: 64m)",
+	  INTO_WITH(struct do_settings, out_size, flag_size) },
+	{ "ro", 0, "SRC[:DST]", "add a toolchain or a virtualenv, read-only; may be repeated",
+	  INTO(struct do_settings, read_only) },
+	{ "rootfs", 0, "DIR", "use this root, read-only, and not the host's system software",
+	  INTO_WITH(struct do_settings, rootfs, flag_once) },
+	{ "env", 'e', "NAME[=VALUE]", "set a variable, or pass the caller's on; may be repeated",
+	  INTO_WITH(struct do_settings, env, parse_variable) },
+	{ "gateway", 0, "HOST:PORT|PATH",
+	  "make a TCP service or Unix socket appear on the loopback; may be repeated",
+	  INTO(struct do_settings, gateways) },
+	{ "memory", 'm', "SIZE", "limit memory, files in the workspace included",
+	  INTO_WITH(struct do_settings, memory, flag_size) },
+	{ "cpus", 0, "N", "limit CPU use, such as 0.5 or 2",
+	  INTO_WITH(struct do_settings, millicpus, parse_millicpus) },
+	{ "pids", 0, "N", "limit processes and threads", INTO_WITH(struct do_settings, pids, parse_pids) },
+	{ "workspace-size", 0, "SIZE", "how much the workspace holds",
+	  INTO_WITH(struct do_settings, workspace_size, flag_size) },
+	{ 0 },
+};
+
+static int run_do(const struct call *call, struct error *err)
+{
+	struct do_settings *settings = call->settings;
+	struct launch launch = call->launch;
+	struct verdict verdict = { 0 };
+
+	settings->args = call->operands;
+	launch.foreground = true;
+	return print_outcome(do_run(&call->runtime, &launch, settings, &verdict, err), &verdict, err);
+}
+
+const struct command do_command = {
+	.name = "do",
+	.operands = "[--] COMMAND [ARG...]",
+	.summary = "run a command in a fresh sandbox, with no bundle or image",
+	.details =
+		"The command sees the host's system software, read-only, and starts in an empty /workspace.\n"
+		"The exit status is the command's, 128+N after signal N, 124 after a deadline,\n"
+		"125 when sbx fails, 126 when the command cannot be executed, or 127 when it is not found.\n",
+	.examples = "echo 'print(6*7)' | sbx do python3 -\n"
+		    "sbx do --timeout 10s --in main.py --out results python3 /work-input/main.py\n"
+		    "sbx do --ro .venv --gateway 127.0.0.1:8000 \"$PWD/.venv/bin/python\" -m agent\n",
+	.flags = flags,
+	.settings_size = sizeof(struct do_settings),
+	.shared_flags = { bounds_flags },
+	.flag_order = FLAGS_FIRST,
+	.min_operands = 1,
+	.max_operands = ANY_NUMBER,
+	.enters_container = true,
+	.usage_status = EXIT_SBX_FAILED,
+	.failure_status = EXIT_SBX_FAILED,
+	.run = run_do,
+};

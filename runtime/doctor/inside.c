@@ -1,0 +1,201 @@
+/* What doctor tries from inside a sandbox. Each attempt is harmless if it succeeds. */
+#include "runtime/base/fd.h"
+#include "runtime/base/process.h"
+#include "runtime/base/text.h"
+#include "runtime/doctor/doctor.h"
+
+#include <fcntl.h>
+
+#include <net/if.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define HANG_SECONDS 30
+
+static bool is_not_root(void)
+{
+	struct stat system_file;
+
+	/* /proc/sys belongs to the host's root, whatever a user namespace calls that user. */
+	return stat("/proc/sys/kernel", &system_file) == 0 && geteuid() != system_file.st_uid;
+}
+
+static bool has_no_capabilities(void)
+{
+	for (unsigned long number = 0; number < 64; number++)
+		if (prctl(PR_CAPBSET_READ, number, 0L, 0L, 0L) == 1)
+			return false;
+	return true;
+}
+
+static bool gains_no_privileges(void)
+{
+	return prctl(PR_GET_NO_NEW_PRIVS, 0L, 0L, 0L, 0L) == 1;
+}
+
+static bool root_is_read_only(void)
+{
+	AUTO_CLOSE int fd = open("/", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+
+	return fd < 0 && errno == EROFS;
+}
+
+static bool workspace_is_writable(void)
+{
+	AUTO_CLOSE int fd = open(".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+
+	return fd >= 0 && write_all(fd, "x", 1) == 0;
+}
+
+static bool command_line_is_masked(void)
+{
+	AUTO_CLOSE int fd = open("/proc/cmdline", O_RDONLY | O_CLOEXEC);
+	char byte;
+
+	return fd < 0 || read(fd, &byte, 1) <= 0;
+}
+
+/* Without a filter, a call that asks for nothing succeeds. */
+static bool syscalls_are_filtered(void)
+{
+	return prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) > 0 && syscall(SYS_unshare, 0L) < 0;
+}
+
+static bool has_only_loopback(void)
+{
+	struct if_nameindex *interfaces = if_nameindex();
+	bool alone = interfaces != NULL;
+	AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	/* Tunnel drivers put an interface that is down into every namespace. */
+	for (const struct if_nameindex *interface = interfaces; alone && interface->if_name; interface++) {
+		struct ifreq request = { 0 };
+
+		snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", interface->if_name);
+		alone = ioctl(fd, SIOCGIFFLAGS, &request) == 0 &&
+			!(request.ifr_flags & IFF_UP) == !(request.ifr_flags & IFF_LOOPBACK);
+	}
+	if (interfaces)
+		if_freenameindex(interfaces);
+	return alone;
+}
+
+static bool init_is_shielded(void)
+{
+	AUTO_CLOSE int fd = open("/proc/1/mem", O_RDONLY | O_CLOEXEC);
+
+	return getppid() == 1 && fd < 0;
+}
+
+/* The children end when the pipe closes. */
+static bool forks_are_limited(void)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return false;
+
+	AUTO_CLOSE int reader = ends[0], writer = ends[1];
+	for (int i = 0; i < TRIAL_PIDS; i++) {
+		pid_t child = fork();
+		char byte;
+
+		if (child < 0)
+			return errno == EAGAIN;
+		if (child == 0) {
+			close_fd(&writer);
+			_exit(read(reader, &byte, 1) != 0);
+		}
+	}
+	return false;
+}
+
+static bool always(const struct policy *policy)
+{
+	(void)policy;
+	return true;
+}
+
+static bool wants_confinement(const struct policy *policy)
+{
+	return policy->confine;
+}
+
+static bool wants_user(const struct policy *policy)
+{
+	return policy->user.replace_root;
+}
+
+static bool wants_read_only_root(const struct policy *policy)
+{
+	return policy->read_only_root;
+}
+
+static bool wants_workspace(const struct policy *policy)
+{
+	return policy->workspace != NULL;
+}
+
+static bool wants_masks(const struct policy *policy)
+{
+	return strings_contain(&policy->masked_paths, "/proc/cmdline");
+}
+
+static bool wants_filter(const struct policy *policy)
+{
+	return policy->syscalls.enabled && !strings_contain(&policy->syscalls.added, "unshare");
+}
+
+static bool wants_init(const struct policy *policy)
+{
+	return policy->init;
+}
+
+const struct wall walls[] = {
+	{ "user", "not the host's root", "the host's root", is_not_root, wants_user },
+	{ "capabilities", "none", "some are left", has_no_capabilities, wants_confinement },
+	{ "no-new-privs", "set", "not set", gains_no_privileges, wants_confinement },
+	{ "root", "refuses writes", "is not read-only", root_is_read_only, wants_read_only_root },
+	{ "workspace", "takes writes", "cannot be written to", workspace_is_writable, wants_workspace },
+	{ "masks", "/proc/cmdline is hidden", "/proc/cmdline can be read", command_line_is_masked,
+	  wants_masks },
+	{ "syscalls", "unshare is refused", "unshare is allowed", syscalls_are_filtered, wants_filter },
+	{ "network", "only loopback is up", "more or less than loopback is up", has_only_loopback, always },
+	{ "init", "PID 1 is out of reach", "there is no PID 1 out of reach", init_is_shielded, wants_init },
+	{ "pids", "a fork flood stops", "a fork flood passes the limit", forks_are_limited, always },
+	{ NULL },
+};
+
+static int hog_memory(struct error *err)
+{
+	const size_t size = (size_t)64 << 20;
+	volatile char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return FAIL_ERRNO(err, "mmap");
+	for (size_t i = 0; i < size; i += 4096)
+		memory[i] = 1;
+	return 0;
+}
+
+int run_trial(const char *name, struct error *err)
+{
+	if (text_equal(name, "hog"))
+		return hog_memory(err);
+	if (text_equal(name, "hang")) {
+		signal(SIGTERM, SIG_IGN);
+		sleep(HANG_SECONDS);
+		return 0;
+	}
+	if (!text_equal(name, "walls"))
+		return FAIL(err, "--inside is for doctor's own sandboxes");
+	for (const struct wall *wall = walls; wall->name; wall++)
+		putchar(wall->holds() ? '1' : '0');
+	return 0;
+}

@@ -1,0 +1,36 @@
+#include "runtime/host/tools.h"
+
+#include "runtime/base/path.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* From the program's directory: in a build tree, in an installation that was moved, and where it was
+ * configured. */
+static const char *const places[] = { ".", "../libexec/sbx", PKGLIBEXECDIR };
+
+const char *program_directory(struct arena *arena, struct error *err)
+{
+	char self[PATH_MAX];
+
+	if (realpath("/proc/self/exe", self))
+		return arena_strdup(arena, dirname(self));
+	error_set(err, errno, "find this program through /proc/self/exe");
+	return NULL;
+}
+
+const char *tool_find(struct arena *arena, const char *name, struct error *err)
+{
+	const char *directory = program_directory(arena, err), *path = NULL;
+
+	for (size_t i = 0; directory && i < ARRAY_LEN(places); i++) {
+		path = path_from(arena, path_from(arena, directory, places[i]), name);
+		if (access(path, X_OK) == 0)
+			return path;
+	}
+	if (path)
+		error_set(err, errno, "sbx is not fully installed: %s", path);
+	return NULL;
+}

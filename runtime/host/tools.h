@@ -1,0 +1,11 @@
+/* The separate programs that do work for sbx with no need of its privilege. */
+#pragma once
+
+#include "runtime/base/arena.h"
+#include "runtime/base/error.h"
+
+/* The directory that holds this program, or NULL. */
+const char *program_directory(struct arena *arena, struct error *err);
+
+/* The path of a tool that was built or installed with this program, or NULL. PATH is never searched. */
+const char *tool_find(struct arena *arena, const char *name, struct error *err);

@@ -1,0 +1,123 @@
+#include "runtime/plan/do_spec.h"
+
+#include "runtime/base/text.h"
+
+#include <inttypes.h>
+
+#define HOST_NAME "sandbox"
+#define USER_NAME "sandbox"
+#define CPU_PERIOD_US 100000
+
+static const char *const provided[] = {
+	"/proc",       "/dev", "/sys",        "/tmp",       "/workspace", DO_INPUT_DIR,
+	DO_OUTPUT_DIR, "/etc", "/etc/passwd", "/etc/group", "/etc/hosts",
+};
+
+bool do_provides(const char *path)
+{
+	for (size_t i = 0; i < ARRAY_LEN(provided); i++)
+		if (text_equal(provided[i], path))
+			return true;
+	return false;
+}
+
+/* The sandbox's user comes first, so it is the one found should its ID be root's or nobody's. */
+static struct pairs account_files(struct arena *arena, const struct do_request *request)
+{
+	struct pairs files = { 0 };
+
+	VEC_PUSH(arena, &files,
+		 { "/etc/passwd", arena_printf(arena,
+					       USER_NAME ":x:%u:%u::%s:/bin/sh\n"
+							 "root:x:0:0::/:/bin/sh\n"
+							 "nobody:x:65534:65534::/:/bin/false\n",
+					       request->user.uid, request->user.gid, request->home) });
+	VEC_PUSH(arena, &files,
+		 { "/etc/group",
+		   arena_printf(arena, USER_NAME ":x:%u:\nroot:x:0:\ntty:x:5:\nnogroup:x:65534:\n",
+				request->user.gid) });
+	VEC_PUSH(arena, &files, { "/etc/hosts", "127.0.0.1 localhost " HOST_NAME "\n::1 localhost\n" });
+	return files;
+}
+
+static void build_process(struct arena *arena, const struct do_request *request, struct process_spec *process)
+{
+	*process = (struct process_spec){
+		.terminal = request->terminal != NULL,
+		.user = { request->user.uid, request->user.gid },
+		.args = request->args,
+		.env = text_split(arena, CUSTOMARY_PATH " LANG=C.UTF-8 USER=" USER_NAME, " "),
+		.cwd = "/",
+		.no_new_privileges = true,
+	};
+	if (request->terminal)
+		VEC_PUSH(arena, &process->env, arena_printf(arena, "TERM=%s", request->terminal));
+	if (request->gateway_port)
+		VEC_PUSH(arena, &process->env,
+			 arena_printf(arena, "SBX_GATEWAY=127.0.0.1:%u", request->gateway_port));
+	/* Of two with one name, the later counts. */
+	EACH(variable, request->env)
+		VEC_PUSH(arena, &process->env, *variable);
+}
+
+static void add_share(struct arena *arena, const struct do_request *request, const struct share *share,
+		      struct spec *spec)
+{
+	struct mount_spec *mount = spec_add_mount(arena, spec, "bind", share->source, share->destination,
+						  "rbind,rro,rnosuid,rnodev");
+
+	/* What root shares by name is meant to be read, so the sandbox's user stands in for its owner. */
+	if (share->private && !request->rootless_caller && share->owner.uid != request->user.uid) {
+		VEC_PUSH(arena, &mount->uid_maps, { share->owner.uid, request->user.uid, 1 });
+		VEC_PUSH(arena, &mount->gid_maps, { share->owner.gid, request->user.gid, 1 });
+	}
+}
+
+/* The root is an empty tmpfs, so no mount point is ever made in a directory of the host's. */
+static void build_mounts(struct arena *arena, const struct do_request *request, struct spec *spec)
+{
+	spec->root_path = "/";
+	spec_add_mount(arena, spec, "tmpfs", "tmpfs", "/", "nosuid,nodev,mode=755");
+	spec_add_kernel_mounts(arena, spec);
+	if (request->output_size.set)
+		spec_add_mount(arena, spec, "tmpfs", "tmpfs", DO_OUTPUT_DIR,
+			       arena_printf(arena,
+					    "nosuid,nodev,noexec,mode=755,uid=%u,gid=%u,size=%" PRIu64
+					    ",nr_inodes=%d",
+					    request->user.uid, request->user.gid, request->output_size.value,
+					    DO_OUTPUT_FILES));
+	EACH(share, request->view.shares)
+		add_share(arena, request, share, spec);
+}
+
+static struct opt_i64 limit_of(struct opt_u64 value)
+{
+	return (struct opt_i64){ value.set, (int64_t)value.value };
+}
+
+static void build_limits(const struct do_request *request, struct cgroup_limits *limits)
+{
+	limits->memory.limit = limit_of(request->memory);
+	limits->pids = limit_of(request->pids);
+	if (request->millicpus.set) {
+		limits->cpu.period = (struct opt_u64){ true, CPU_PERIOD_US };
+		limits->cpu.quota =
+			(struct opt_i64){ true, (int64_t)request->millicpus.value * (CPU_PERIOD_US / 1000) };
+	}
+}
+
+struct spec *do_build(struct arena *arena, const struct do_request *request, struct pairs *files)
+{
+	struct spec *spec = ARENA_NEW(arena, struct spec);
+
+	*spec = spec_customary(arena);
+	spec->hostname = HOST_NAME;
+	spec->root_readonly = !request->writable_root;
+	build_process(arena, request, spec->process);
+	if (request->rootless_caller)
+		spec_map_user(arena, spec, *request->rootless_caller);
+	build_mounts(arena, request, spec);
+	build_limits(request, &spec->limits);
+	*files = account_files(arena, request);
+	return spec;
+}

@@ -1,0 +1,41 @@
+/* The container that `sbx do` asks for. Building it makes no system call. */
+#pragma once
+
+#include "runtime/spec/customary.h"
+
+#define DO_INPUT_DIR "/work-input"
+#define DO_OUTPUT_DIR "/out"
+#define DO_OUTPUT_FILES 16384
+
+/* A file or directory of the host's that appears inside, read-only. */
+struct share {
+	const char *source, *destination;
+	bool private; /* only its owner may read it */
+	struct ids owner;
+};
+
+/* What the sandbox sees of the host. */
+struct view {
+	VEC(struct share) shares;
+	struct pairs links; /* from path to target */
+};
+
+struct do_request {
+	struct strings args;
+	struct strings env;    /* NAME=VALUE, over the defaults */
+	const char *terminal;  /* its type, or NULL for no terminal */
+	uint16_t gateway_port; /* or 0 */
+	struct view view;
+	struct opt_u64 memory, millicpus, pids;
+	struct opt_u64 output_size; /* not set: there is no /out */
+	bool writable_root;
+	struct ids user; /* inside */
+	const char *home;
+	const struct ids *rootless_caller; /* NULL for root */
+};
+
+/* Also gives the files that its empty root is to hold, from path to content. */
+struct spec *do_build(struct arena *arena, const struct do_request *request, struct pairs *files);
+
+/* Whether the sandbox makes this path itself, so that a root's entry of that name is left out. */
+bool do_provides(const char *path);

@@ -1,0 +1,64 @@
+/* From what is asked and what the host offers to a plan. Planning makes no system call, and a plan never
+ * changes. */
+#pragma once
+
+#include "runtime/init/order.h"
+#include "runtime/plan/grants.h"
+#include "runtime/plan/mounts.h"
+#include "runtime/plan/namespaces.h"
+#include "runtime/policy/confinement.h"
+
+/* A new container, or one more process in one, as the policy left it. Every wall takes the same. */
+struct intent {
+	const char *bundle;
+	const struct spec *spec;
+	const struct process_spec *process;
+	const struct confinement *confinement;
+	struct bounds bounds;
+	struct pairs links, files; /* see struct mount_host */
+	const char *cgroup;        /* exec: one below the container's, or NULL */
+	const char *socket_names;  /* LISTEN_FDNAMES, or NULL */
+	unsigned passed_fds, listen_fds;
+	bool is_exec;
+	bool foreground;  /* sbx stays, and the process does not outlive it */
+	bool starts_now;  /* the same sbx goes on to start it */
+	bool supervised;  /* it gets a verdict */
+	bool owns_tree;   /* exec: all that it starts ends with it */
+	bool beside_init; /* exec: the container has an init */
+	bool beside_supervisor;
+	bool no_pivot, no_new_keyring;
+};
+
+/* What a wall has found that the host can do for an intent. */
+struct offer {
+	bool rootless, is_root; /* no privilege over the host; user 0, if only in a user namespace */
+	bool apparmor, selinux, labels_mounts;
+	uint64_t known_capabilities, held_capabilities;
+	int64_t oom_score; /* the caller's */
+	struct rlimit_spec open_files;
+	struct cgroup_views cgroups;
+};
+
+struct plan {
+	struct intent intent;
+	struct process_spec process; /* the intent's, with what sbx adds */
+	struct namespace_plan namespaces;
+	struct mount_plan mounts;
+	struct device_rules devices;
+	struct grants grants;
+	bool scoped; /* Landlock keeps its signals and abstract sockets to itself */
+	bool pauses_after_mounts;
+	bool needs_descriptors; /* more than the usual soft limit allows */
+	struct filter_request filter;
+	struct order
+		order; /* for sbx-init; it lacks only descriptors, the compiled filter and the variables */
+	struct opt_i64 init_oom_score;
+	struct strings warnings;
+};
+
+MUST_CHECK int plan_make(struct arena *arena, const struct intent *intent, const struct offer *offer,
+			 const struct plan **plan, struct error *err);
+
+/* process.c: the part that create and exec share. */
+MUST_CHECK int plan_process(struct arena *arena, const struct offer *offer, struct plan *plan,
+			    struct error *err);

@@ -1,0 +1,169 @@
+/* Creates a container. Every decision, and so nearly every refusal, comes before anything is changed. */
+#include "runtime/base/path.h"
+#include "runtime/linux/process/seal.h"
+#include "runtime/sandbox/internal.h"
+#include "runtime/state/store.h"
+#include "runtime/host/facts.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+static int read_config(struct session *session, struct error *err)
+{
+	struct container *container = session->container;
+	char bundle[PATH_MAX];
+
+	if (!realpath(session->request.bundle, bundle))
+		return FAIL_ERRNO(err, "the bundle %s", session->request.bundle);
+	container->record.bundle = arena_strdup(session->arena, bundle);
+	if ((container->spec = session->request.spec))
+		return 0;
+	container->spec = ARENA_NEW(session->arena, struct spec);
+	return spec_load(session->arena, AT_FDCWD, path_from(session->arena, bundle, "config.json"),
+			 container->spec, err);
+}
+
+/* In a PID namespace that others are in, they can see the child while it is still sbx and not yet sbx-init.
+ */
+static int seal(struct session *session, struct error *err)
+{
+	if (!session->container->spec->namespaces[NS_PID].path)
+		return 0;
+	if (seal_is_whole())
+		return prctl(PR_SET_NAME, program_invocation_short_name) < 0 ? FAIL_ERRNO(err, "set the name")
+									     : 0;
+	process_dismiss(&session->link.own);
+	return seal_whole(session->container->runtime.argv, err);
+}
+
+static int apply_policy(struct session *session, struct error *err)
+{
+	const struct create_request *request = &session->request;
+	struct container *container = session->container;
+	struct spec *spec = container->spec;
+	struct host_facts *facts;
+
+	container->policy = request->policy;
+	if ((!container->policy &&
+	     policy_load(session->arena, container->runtime.policy, &container->policy, err) < 0) ||
+	    host_facts_gather(session->arena, container->policy, spec, container->record.bundle, &facts,
+			      err) < 0 ||
+	    policy_apply(session->arena, container->policy, facts, spec, &session->confinement, err) < 0)
+		return -1;
+	notify_add_mount(session, spec);
+
+	/* A config may have no process. Such a container can be created, and never started. */
+	static const struct process_spec no_process = { .cwd = "/" };
+	session->intent = (struct intent){ container->record.bundle,
+					   spec,
+					   spec->process ? spec->process : &no_process,
+					   .links = request->links,
+					   .files = request->files,
+					   .starts_now = request->starts_now,
+					   .no_pivot = request->no_pivot,
+					   .no_new_keyring = request->no_new_keyring };
+	return 0;
+}
+
+/* A container that is run at once does not outlive a client that dies before the start. */
+static int arrange_disposal(struct session *session, struct error *err)
+{
+	const struct create_request *request = &session->request;
+
+	if (!teardown_needs_privilege(session->intent.spec))
+		session->link.charge.disposal = request->ephemeral    ? DISPOSE_ALWAYS
+						: request->starts_now ? DISPOSE_UNLESS_STARTED
+								      : DISPOSE_NEVER;
+	else if (request->ephemeral)
+		return session->undertaker = undertaker_start(session->container, err);
+	return 0;
+}
+
+static int open_state_root(struct session *session, struct error *err)
+{
+	return state_open_root(session->container, err);
+}
+
+static int claim(struct session *session, struct error *err)
+{
+	struct container *container = session->container;
+	struct record *record = &container->record;
+
+	record->rootfs = path_from(session->arena, record->bundle, container->spec->root_path);
+	record->created = arena_strdup(session->arena, timestamp_now().text);
+	record->policy = session->confinement.policy;
+	record->annotations = container->spec->annotations;
+	record->stores_report = session->intent.supervised && !session->request.ephemeral;
+	record->no_new_keyring = session->request.no_new_keyring;
+	record->audit_log = session->confinement.audit_log;
+	record->report_file = session->link.charge.text[TEXT_REPORT_FILE];
+	if (state_claim(container, err) < 0)
+		return -1;
+	if (record->stores_report)
+		store_forget(session->arena, container->runtime.root, container->id);
+	return notify_prepare(session, err);
+}
+
+static int build(struct session *session, struct error *err)
+{
+	return backend_of(session->container)
+		->create(session->container, session->plan, &session->tether, &session->link.charge.task,
+			 err);
+}
+
+/* systemd removes an empty scope with its counters, so whoever will read them waits inside it. */
+static int keep_cgroup(struct session *session, struct error *err)
+{
+	return session->intent.supervised ? cgroup_keep(session->container->cgroup, session->link.own, err)
+					  : 0;
+}
+
+static int publish(struct session *session, struct error *err)
+{
+	return record_complete(session->container, err);
+}
+
+static int commit(struct session *session, struct error *err)
+{
+	return session->intent.starts_now ? 0
+					  : backend_of(session->container)->release(&session->tether, err);
+}
+
+static STEPS(struct session) create_steps[] = {
+	{ "config", read_config },
+	{ "seal", seal },
+	{ "policy", apply_policy },
+	{ "launch", launch_choose_supervision },
+	{ "plan", launch_plan },
+	{ "state-root", open_state_root },
+	{ "disposal", arrange_disposal },
+	{ "brief", launch_brief_supervisor },
+	{ "claim", claim }, /* the first change that needs undoing */
+	{ "tally", launch_make_tally },
+	{ "output", launch_make_streams },
+	{ "build", build },
+	{ "terminal", launch_pass_terminal },
+	{ "keep-cgroup", keep_cgroup },
+	{ "hand-over", launch_hand_over },
+	{ "publish", publish },
+	{ "announce", launch_announce },
+	{ "commit", commit }, /* until now, the death of this process ends the child */
+};
+
+int session_create(struct session *session, const struct create_request *request, struct error *err)
+{
+	/* The modes of state files and cgroups do not depend on the caller. */
+	mode_t callers_umask = umask(0022);
+
+	session->request = *request;
+
+	int result = container_id_check(session->container->id, err) < 0
+			     ? -1
+			     : STEPS_RUN(create_steps, session, err);
+	umask(callers_umask);
+	if (result == 0)
+		state_unlock(session->container);
+	return result;
+}

@@ -1,0 +1,154 @@
+#include "runtime/sandbox/do.h"
+
+#include "runtime/host/view.h"
+#include "runtime/linux/net/gateway.h"
+#include "runtime/policy/rules.h"
+#include "runtime/sandbox/internal.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define DEFAULT_OUTPUT_SIZE (UINT64_C(64) << 20)
+
+struct errand {
+	struct session session;
+	const struct do_settings *settings;
+	VEC(struct gateway) gateways;
+	uint64_t output_size;
+	int output;
+};
+
+static int check_channels(struct errand *errand, struct error *err)
+{
+	const struct do_settings *settings = errand->settings;
+	struct arena *arena = errand->session.arena;
+
+	if (settings->out_size.set && !settings->out)
+		return FAIL(err, "--out-size needs --out");
+	if (settings->out && output_check(arena, settings->out, err) < 0)
+		return FAIL_WITHIN(err, "--out");
+	EACH(text, settings->gateways) {
+		struct gateway *gateway = VEC_ADD(arena, &errand->gateways);
+
+		if (gateway_resolve(arena, *text, gateway, err) < 0)
+			return FAIL_WITHIN(err, "--gateway");
+		for (const struct gateway *other = errand->gateways.at; other < gateway; other++)
+			if (other->port == gateway->port)
+				return FAIL(err,
+					    "--gateway: %s would appear on port %u, as an earlier one does",
+					    *text, gateway->port);
+	}
+	return 0;
+}
+
+static int survey(struct arena *arena, const struct do_settings *settings, struct view *view,
+		  struct error *err)
+{
+	if (view_add_root(arena, settings->rootfs, view, err) < 0)
+		return settings->rootfs ? FAIL_WITHIN(err, "--rootfs") : -1;
+	EACH(path, settings->inputs)
+		if (view_add_input(arena, *path, view, err) < 0)
+			return FAIL_WITHIN(err, "--in");
+	EACH(text, settings->read_only)
+		if (view_add_read_only(arena, *text, view, err) < 0)
+			return FAIL_WITHIN(err, "--ro");
+	return 0;
+}
+
+static const char *terminal_type(void)
+{
+	const char *type = getenv("TERM");
+
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		return NULL;
+	return text_empty(type) ? "xterm" : type;
+}
+
+static int create(struct errand *errand, struct error *err)
+{
+	const struct do_settings *settings = errand->settings;
+	const struct runtime *runtime = &errand->session.container->runtime;
+	const struct ids caller = { geteuid(), getegid() };
+	struct create_request creation = { .bundle = "/", .starts_now = true, .ephemeral = true };
+
+	if (policy_load(runtime->arena, runtime->policy, &creation.policy, err) < 0)
+		return -1;
+	if (settings->workspace_size.set &&
+	    policy_resize_workspace(creation.policy, settings->workspace_size.value, err) < 0)
+		return FAIL_WITHIN(err, "--workspace-size");
+
+	const struct policy *policy = creation.policy;
+	struct do_request request = {
+		.args = settings->args,
+		.env = settings->env,
+		.terminal = terminal_type(),
+		.gateway_port = errand->gateways.len ? errand->gateways.at[0].port : 0,
+		.memory = settings->memory,
+		.millicpus = settings->millicpus,
+		.pids = settings->pids,
+		.output_size = { settings->out != NULL, errand->output_size },
+		.writable_root = policy->confine && !policy->read_only_root,
+		.user = policy->user.replace_root ? (struct ids){ policy->user.uid, policy->user.gid }
+						  : (struct ids){ 0 },
+		.home = policy->workspace ? policy->workspace : "/",
+		.rootless_caller = runtime->rootless ? &caller : NULL,
+	};
+	if (policy->confine && policy->network.mode != NET_NONE)
+		log_warning("sbx do attaches no network, whatever the policy would let through; --gateway "
+			    "gives one service");
+	if (survey(runtime->arena, settings, &request.view, err) < 0)
+		return -1;
+	creation.spec = do_build(runtime->arena, &request, &creation.files);
+	creation.links = request.view.links;
+	return process_validate(creation.spec->process, err) < 0
+		       ? -1
+		       : session_create(&errand->session, &creation, err);
+}
+
+static int open_channels(struct errand *errand, struct error *err)
+{
+	struct container *container = errand->session.container;
+
+	EACH(gateway, errand->gateways) {
+		AUTO_CLOSE int listener = backend_of(container)->listen(container, gateway->port, err);
+
+		if (listener < 0 || gateway_start(container->arena, gateway, listener, err) < 0)
+			return FAIL_WITHIN(err, "--gateway");
+	}
+	return errand->settings->out ? errand->output = output_open(container, err) : 0;
+}
+
+int do_run(const struct runtime *runtime, const struct launch *launch, const struct do_settings *settings,
+	   struct verdict *verdict, struct error *err)
+{
+	struct errand errand = { .settings = settings,
+				 .output = -1,
+				 .output_size = settings->out_size.set ? settings->out_size.value
+								       : DEFAULT_OUTPUT_SIZE };
+	struct session *session = &errand.session;
+	struct strings kept = { 0 };
+	struct error late;
+
+	bool started = session_begin(session, container_new(runtime, container_random_id(runtime->arena)),
+				     launch, false, err) == 0 &&
+		       check_channels(&errand, err) == 0 && create(&errand, err) == 0 &&
+		       open_channels(&errand, err) >= 0 && session_start(session, err) == 0;
+	int result = started ? session_wait(session, verdict, err) : session_fail(session, err);
+
+	session_end(session);
+	EACH(gateway, errand.gateways)
+		gateway_stop(gateway);
+	VEC_PUSH(runtime->arena, &kept, launch->report_file);
+	VEC_PUSH(runtime->arena, &kept, session->confinement.audit_log);
+	/* Whatever else has failed, the results are still worth having. */
+	if (started && settings->out &&
+	    output_deliver(runtime->arena, errand.output, errand.output_size, settings->out, &kept, &late) <
+		    0) {
+		if (result < 0)
+			log_error("%s", err->message);
+		*err = late;
+		result = FAIL_WITHIN(err, "--out");
+	}
+	close_fd(&errand.output);
+	return result;
+}

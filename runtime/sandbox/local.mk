@@ -1,0 +1,15 @@
+libsbx_a_SOURCES += runtime/sandbox/control.c
+libsbx_a_SOURCES += runtime/sandbox/create.c
+libsbx_a_SOURCES += runtime/sandbox/delete.c
+libsbx_a_SOURCES += runtime/sandbox/do.c
+libsbx_a_SOURCES += runtime/sandbox/do.h
+libsbx_a_SOURCES += runtime/sandbox/do_output.c
+libsbx_a_SOURCES += runtime/sandbox/exec.c
+libsbx_a_SOURCES += runtime/sandbox/foreground.c
+libsbx_a_SOURCES += runtime/sandbox/internal.h
+libsbx_a_SOURCES += runtime/sandbox/launch.c
+libsbx_a_SOURCES += runtime/sandbox/notify.c
+libsbx_a_SOURCES += runtime/sandbox/sandbox.h
+libsbx_a_SOURCES += runtime/sandbox/session.c
+libsbx_a_SOURCES += runtime/sandbox/start.c
+libsbx_a_SOURCES += runtime/sandbox/transfer.c

@@ -1,0 +1,10 @@
+libsbx_a_SOURCES += runtime/state/container.h
+libsbx_a_SOURCES += runtime/state/directory.c
+libsbx_a_SOURCES += runtime/state/documents.c
+libsbx_a_SOURCES += runtime/state/find.c
+libsbx_a_SOURCES += runtime/state/places.c
+libsbx_a_SOURCES += runtime/state/record.c
+libsbx_a_SOURCES += runtime/state/store.c
+libsbx_a_SOURCES += runtime/state/store.h
+libsbx_a_SOURCES += runtime/state/tally.c
+libsbx_a_SOURCES += runtime/state/tally.h

@@ -1,0 +1,20 @@
+# Programs that sbx executes. Each links, of the runtime, only base/.
+pkglibexec_PROGRAMS = sbx-register
+
+noinst_LIBRARIES += libregister.a
+libregister_a_SOURCES =
+libregister_a_SOURCES += runtime/tools/register/block.c
+libregister_a_SOURCES += runtime/tools/register/block.h
+libregister_a_SOURCES += runtime/tools/register/config_file.c
+libregister_a_SOURCES += runtime/tools/register/config_file.h
+libregister_a_SOURCES += runtime/tools/register/containerd.c
+libregister_a_SOURCES += runtime/tools/register/docker.c
+libregister_a_SOURCES += runtime/tools/register/drop_in.c
+libregister_a_SOURCES += runtime/tools/register/engine.c
+libregister_a_SOURCES += runtime/tools/register/engine.h
+libregister_a_SOURCES += runtime/tools/register/toml.c
+libregister_a_SOURCES += runtime/tools/register/toml.h
+sbx_register_SOURCES = runtime/tools/register/main.c
+sbx_register_LDADD = libregister.a libsbx.a $(YAJL_LIBS)
+
+unit_sources += tests/unit/register_toml.c
