@@ -5,7 +5,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-dnl Every start copies and maps the whole program, and little of its time goes to computing. So small is fast.
+dnl Every start maps the whole program, and little of its time goes to computing. So small is fast.
 : ${CFLAGS="-g -Os"}
 AC_PROG_CC
 AC_PROG_RANLIB
@@ -17,7 +17,7 @@ PKG_CHECK_MODULES([LIBCAP], [libcap])
 PKG_CHECK_MODULES([LIBMNL], [libmnl])
 PKG_CHECK_MODULES([YAJL], [yajl >= 2.1.0])
 
-dnl Loading a shared library costs each start more than copying one as small as these.
+dnl Loading a shared library costs each start more than carrying one as small as these.
 AC_ARG_ENABLE([embedded-libs],
 	[AS_HELP_STRING([--disable-embedded-libs], [link libseccomp, libcap and yajl dynamically])])
 AC_DEFUN([SBX_EMBED], [

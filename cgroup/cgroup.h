@@ -49,8 +49,10 @@ bool cgroup_present(const struct cgroup *cgroup);
 /* Under best_effort, the fields that are not enforced. The list is whole after complete. */
 const struct strings *cgroup_unenforced(const struct cgroup *cgroup);
 
-/* Writes the file "cgroup" in a state directory, before anything is made. With no such file, recall gives an
- * absent cgroup. */
+/*
+ * Writes the file "cgroup" in a state directory, before anything is made. With no such file, recall gives an
+ * absent cgroup.
+ */
 MUST_CHECK int cgroup_record(struct cgroup *cgroup, int state_dir, struct error *err);
 MUST_CHECK int cgroup_recall(struct arena *arena, int state_dir, struct cgroup **cgroup, struct error *err);
 

@@ -51,7 +51,8 @@ static int remove_from(struct cgroup *cgroup, struct hierarchy *hierarchy, struc
 	if (!hierarchy_is_lost(err))
 		return -1;
 	found->foreign |= err->code == EEXIST;
-	/* A creation was cut short between the mkdir and the claim. The kernel refuses this if it is in use.
+	/*
+	 * A creation was cut short between the mkdir and the claim. The kernel refuses this if it is in use.
 	 */
 	if (err->code == ENODATA && !found->foreign && !cgroup->is_new)
 		removed(cgroup->mount, location);

@@ -84,8 +84,10 @@ static int kill_tree(struct cgroup *cgroup, const struct hierarchy *hierarchy, p
 	return result;
 }
 
-/* Waits on the processes themselves: v1 has no event for an empty cgroup, and v2 holds its own back for 10
- * ms. */
+/*
+ * Waits on the processes themselves: v1 has no event for an empty cgroup, and v2 holds its own back for 10
+ * ms.
+ */
 static int kill_until_none_listed(struct cgroup *cgroup, const struct hierarchy *hierarchy, struct error *err)
 {
 	for (uint64_t deadline = tree_deadline(); tree_time_left(deadline) > 0;) {

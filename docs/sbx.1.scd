@@ -99,7 +99,7 @@ The exit status is the command's, 128+N after signal N, 124 after a deadline,
 	set a variable, or pass the caller's on; may be repeated
 
 *--gateway* _HOST:PORT|PATH_
-	make this one TCP service or Unix socket appear on the loopback
+	make a TCP service or Unix socket appear on the loopback; may be repeated
 
 *-m, --memory* _SIZE_
 	limit memory, files in the workspace included

@@ -33,8 +33,10 @@ MUST_CHECK int filter_build(struct arena *arena, const struct filter_request *re
 /* The SECCOMP_RET_* value for a call, as written: a counted refusal still reads as its errno. */
 uint32_t filter_verdict(const struct filter *filter, const struct seccomp_data *call);
 
-/* Binds a process that has one thread, with one system call. *listener is -1 unless it notifies or counts.
- * Sets errno. */
+/*
+ * Binds a process that has one thread, with one system call. *listener is -1 unless it notifies or counts.
+ * Sets errno.
+ */
 MUST_CHECK int filter_load(const struct filter *filter, int *listener);
 
 struct allowed_call {

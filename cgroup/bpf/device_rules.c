@@ -141,7 +141,9 @@ static struct device_rule *exception_for(struct arena *arena, struct exceptions 
 {
 	struct device_rule *blank = ARENA_NEW(arena, struct device_rule), **found;
 
-	*blank = (struct device_rule){ .type = type, .major = is_any(major) ? ANY : major, .minor = is_any(minor) ? ANY : minor };
+	*blank = (struct device_rule){ .type = type,
+				       .major = is_any(major) ? ANY : major,
+				       .minor = is_any(minor) ? ANY : minor };
 	if (!(found = tsearch(blank, &exceptions->tree, by_device)))
 		abort();
 	if (*found == blank)
@@ -165,12 +167,15 @@ static int take_back(struct arena *arena, struct exceptions *exceptions, enum de
 		     const struct device_rule *rule, struct error *err)
 {
 	for (unsigned wild = 0; wild < 4; wild++)
-		if (take_from(exception_for(arena, exceptions, type, wild & 1 ? ANY : rule->major, wild & 2 ? ANY : rule->minor), rule, err) < 0)
+		if (take_from(exception_for(arena, exceptions, type, wild & 1 ? ANY : rule->major,
+					    wild & 2 ? ANY : rule->minor),
+			      rule, err) < 0)
 			return -1;
 	if (!is_any(rule->major) && !is_any(rule->minor))
 		return 0;
 	if (++exceptions->sweeps > MAX_SWEEPS)
-		return FAIL(err, "on cgroup v1, at most %d rules may take back a range of devices", MAX_SWEEPS);
+		return FAIL(err, "on cgroup v1, at most %d rules may take back a range of devices",
+			    MAX_SWEEPS);
 	EACH(exception, exceptions->all)
 		if ((*exception)->type == type && take_from(*exception, rule, err) < 0)
 			return -1;
@@ -211,7 +216,8 @@ int device_list(struct arena *arena, const struct device_rules *rules, struct pa
 			if (rule->allow == allow)
 				result = take_back(arena, &exceptions, type, rule, err);
 			else
-				exception_for(arena, &exceptions, type, rule->major, rule->minor)->access |= rule->access;
+				exception_for(arena, &exceptions, type, rule->major, rule->minor)->access |=
+					rule->access;
 		}
 	tdestroy(exceptions.tree, leave_to_arena);
 	*writes = (struct pairs){ 0 };

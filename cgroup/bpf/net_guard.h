@@ -3,8 +3,10 @@
 
 #include "cgroup/bpf/net_program.h"
 
-/* cgroup is an open directory of the v2 hierarchy. Gives the guard's log. A failure may leave a part of the
- * guard. */
+/*
+ * cgroup is an open directory of the v2 hierarchy. Gives the guard's log. A failure may leave a part of the
+ * guard.
+ */
 MUST_CHECK int net_guard_attach(struct arena *arena, const struct net_rules *rules, int cgroup,
 				struct error *err);
 

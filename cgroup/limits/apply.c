@@ -41,8 +41,10 @@ static void remember(struct cgroup *cgroup, int dir, const struct setting *setti
 	undo->at[undo->len - 1].value = arena_strdup(cgroup->arena, old.text);
 }
 
-/* Recent kernels accept a soft limit on v1 and drop it. It was never more than a hint, so the container goes
- * on. */
+/*
+ * Recent kernels accept a soft limit on v1 and drop it. It was never more than a hint, so the container goes
+ * on.
+ */
 static void warn_if_dropped(int dir, const struct setting *setting)
 {
 	if (text_equal(setting->file, "memory.soft_limit_in_bytes") && setting->absence == ABSENCE_FAILS &&

@@ -10,7 +10,8 @@ uint64_t io_weight_from_blkio(uint64_t weight)
 	return 1 + (weight - MIN_WEIGHT) * 9999 / (MAX_WEIGHT - MIN_WEIGHT);
 }
 
-/* device is "MAJOR:MINOR " or empty. BFQ takes the weight as it is; the cost model of v2 has its own scale.
+/*
+ * device is "MAJOR:MINOR " or empty. BFQ takes the weight as it is; the cost model of v2 has its own scale.
  */
 static int translate_weight(struct translation *to, const char *field, const char *device,
 			    struct opt_u32 weight, struct error *err)

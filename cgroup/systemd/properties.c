@@ -38,7 +38,8 @@ static int convert_seconds(struct arena *arena, struct property *property, struc
 
 static int parse_property(struct arena *arena, const char *text, struct property *property, struct error *err)
 {
-	/* With these, the container would be somewhere else, or share its scope with a process of the host.
+	/*
+	 * With these, the container would be somewhere else, or share its scope with a process of the host.
 	 */
 	static const char *const reserved[] = { "Slice", "Delegate", "DelegateControllers", "PIDs",
 						"PIDFDs" };
@@ -56,8 +57,10 @@ static int parse_property(struct arena *arena, const char *text, struct property
 int properties_from_annotations(struct arena *arena, const struct pairs *annotations, bool sandboxed,
 				struct properties *list, struct error *err)
 {
-	/* What engines send by themselves. Others, such as Wants, would make systemd act as root for an
-	 * image. */
+	/*
+	 * What engines send by themselves. Others, such as Wants, would make systemd act as root for an
+	 * image.
+	 */
 	const struct strings harmless =
 		text_split(arena, "TimeoutStopUSec TimeoutStopSec KillSignal After DefaultDependencies", " ");
 

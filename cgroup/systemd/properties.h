@@ -22,6 +22,8 @@ void properties_add_text(struct arena *arena, struct properties *list, const cha
 MUST_CHECK int properties_from_annotations(struct arena *arena, const struct pairs *annotations,
 					   bool sandboxed, struct properties *list, struct error *err);
 
-/* A weight or a protection counts against a cgroup's siblings, so it must be the scope's as well as the
- * leaf's. */
+/*
+ * A weight or a protection counts against a cgroup's siblings, so it must be the scope's as well as the
+ * leaf's.
+ */
 void properties_from_settings(struct arena *arena, const struct settings *settings, struct properties *list);

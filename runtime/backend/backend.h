@@ -18,8 +18,10 @@ enum task_fd {
 	TASK_FDS = TASK_NET_COUNTERS + NET_COUNTERS
 };
 
-/* A container's program or an exec, with all that it starts. It holds no more than can be sent to the
- * supervisor. */
+/*
+ * A container's program or an exec, with all that it starts. It holds no more than can be sent to the
+ * supervisor.
+ */
 struct task {
 	pid_t first, workload; /* 0 while unknown */
 	bool is_exec, has_init, counts_syscalls;
@@ -55,8 +57,10 @@ struct observation {
 };
 
 struct backend {
-	/* Reads the host, changes nothing, and refuses what this wall cannot enforce here. Says where the
-	 * task will be. */
+	/*
+	 * Reads the host, changes nothing, and refuses what this wall cannot enforce here. Says where the
+	 * task will be.
+	 */
 	int (*probe)(struct container *container, const struct intent *intent, struct offer *offer,
 		     struct task *task, struct error *err);
 	/* Makes no system call. */
@@ -68,8 +72,10 @@ struct backend {
 		      struct task *task, struct error *err);
 	int (*exec)(struct container *container, const struct plan *plan, struct tether *tether,
 		    struct task *task, struct error *err);
-	/* Until release, the caller's death ends the task. It then runs, or waits for start if the plan says
-	 * so. */
+	/*
+	 * Until release, the caller's death ends the task. It then runs, or waits for start if the plan says
+	 * so.
+	 */
 	int (*release)(struct tether *tether, struct error *err);
 	int (*confirm)(struct tether *tether, struct error *err);
 	int (*start)(struct container *container, struct error *err);

@@ -24,8 +24,10 @@ int hooks_run(const struct container *container, const struct spec *spec, enum h
 	      int abort_fd, struct error *err)
 {
 	const struct hook_list *hooks = &spec->hooks[stage];
-	/* The specification counts a container as created once its environment exists, which is before any
-	 * hook. */
+	/*
+	 * The specification counts a container as created once its environment exists, which is before any
+	 * hook.
+	 */
 	enum status status = stage == HOOK_POSTSTART  ? STATUS_RUNNING
 			     : stage == HOOK_POSTSTOP ? STATUS_STOPPED
 						      : STATUS_CREATED;

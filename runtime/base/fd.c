@@ -147,7 +147,8 @@ int send_with_fds(int socket, const void *data, size_t length, const int *fds, s
 	}
 
 	ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
-	/* What all of a user's processes have in flight, rootless sandboxes too, counts against this limit.
+	/*
+	 * What all of a user's processes have in flight, rootless sandboxes too, counts against this limit.
 	 */
 	if (sent < 0 && errno == ETOOMANYREFS && raise_descriptor_limit())
 		sent = TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));

@@ -33,7 +33,8 @@ MUST_CHECK int make_socket_pair(int type, int *one, int *other, struct error *er
 MUST_CHECK int unix_bind_at(int dir, const char *name, int type);
 MUST_CHECK int unix_connect_at(int dir, const char *name, int type);
 
-/* Connects to a Unix stream socket, whose path may be longer than sun_path, and sends text with a descriptor.
+/*
+ * Connects to a Unix stream socket, whose path may be longer than sun_path, and sends text with a descriptor.
  */
 MUST_CHECK int unix_send(const char *path, const char *text, int fd, struct error *err);
 

@@ -53,5 +53,6 @@ bool caller_is_host_root(void)
 	struct stat own;
 
 	/* A kernel without user namespaces has no such file. */
-	return geteuid() == 0 && (stat("/proc/self/ns/user", &own) < 0 || own.st_ino == INITIAL_USER_NAMESPACE);
+	return geteuid() == 0 &&
+	       (stat("/proc/self/ns/user", &own) < 0 || own.st_ino == INITIAL_USER_NAMESPACE);
 }

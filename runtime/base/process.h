@@ -24,7 +24,8 @@ struct identity {
 	uint64_t start_time;
 };
 
-/* sbx starts a process in three ways. First: as fork, with clone flags and a cgroup or -1. pidfd may be NULL.
+/*
+ * sbx starts a process in three ways. First: as fork, with clone flags and a cgroup or -1. pidfd may be NULL.
  */
 MUST_CHECK pid_t process_clone(uint64_t flags, int cgroup, int *pidfd, struct error *err);
 

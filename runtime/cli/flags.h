@@ -50,7 +50,9 @@ enum flag_order {
 	FLAGS_FIRST /* the first operand ends them: what follows belongs to another program */
 };
 
-/* Reads a NULL-terminated list of words, and appends those that are no flags to operands.
- * It reads on after a fault, so that a later --report is known, and gives the first. */
+/*
+ * Reads a NULL-terminated list of words, and appends those that are no flags to operands. It reads on after a
+ * fault, so that a later --report is known, and gives the first.
+ */
 MUST_CHECK int flags_parse(struct arena *arena, const struct flag_sets *sets, enum flag_order order,
 			   const char *const *words, struct strings *operands, struct error *err);

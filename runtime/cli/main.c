@@ -23,7 +23,8 @@ static int prepare_to_enter(struct call *call, struct error *err)
 	return close_strays(call->arena, &call->launch, call->runtime.argv, err);
 }
 
-/* A command that fails before it has begun must not leave an earlier run's verdict in its report file either.
+/*
+ * A command that fails before it has begun must not leave an earlier run's verdict in its report file either.
  */
 static int refuse(struct call *call, struct error *cause)
 {

@@ -19,9 +19,12 @@ static const struct {
 	const char *file;
 	ino_t initial;
 } namespaces[NS_TYPES] = {
-	[NS_USER] = { "user", INITIAL_USER_NAMESPACE }, [NS_PID] = { "pid", 0xEFFFFFFC },
-	[NS_NET] = { "net", 0xEFFFFFF9 },   [NS_IPC] = { "ipc", 0xEFFFFFFF },
-	[NS_UTS] = { "uts", 0xEFFFFFFE },   [NS_CGROUP] = { "cgroup", 0xEFFFFFFB },
+	[NS_USER] = { "user", INITIAL_USER_NAMESPACE },
+	[NS_PID] = { "pid", 0xEFFFFFFC },
+	[NS_NET] = { "net", 0xEFFFFFF9 },
+	[NS_IPC] = { "ipc", 0xEFFFFFFF },
+	[NS_UTS] = { "uts", 0xEFFFFFFE },
+	[NS_CGROUP] = { "cgroup", 0xEFFFFFFB },
 };
 
 static const unsigned long kernel_file_systems[] = {

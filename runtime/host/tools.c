@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* From the program's directory: in a build tree, in an installation that was moved, and where it was
- * configured. */
+/*
+ * From the program's directory: in a build tree, in an installation that was moved, and where it was
+ * configured.
+ */
 static const char *const places[] = { ".", "../libexec/sbx", PKGLIBEXECDIR };
 
 const char *program_directory(struct arena *arena, struct error *err)

@@ -1,4 +1,5 @@
-/* The parts of sbx-init. It has no C library and no heap: system.c has the few calls that it shares with one.
+/*
+ * The parts of sbx-init. It has no C library and no heap: system.c has the few calls that it shares with one.
  */
 #pragma once
 

@@ -8,7 +8,8 @@
 #include "runtime/spec/spec.h"
 #include "seccomp/denials.h"
 
-/* The handshake. Messages have one size. An older sbx may have started the child, so the numbers are fixed.
+/*
+ * The handshake. Messages have one size. An older sbx may have started the child, so the numbers are fixed.
  */
 enum message_type {
 	MESSAGE_CLOSED,     /* never sent: the other side has executed a program, or died */
@@ -60,8 +61,7 @@ struct testimony {
 	int32_t status;    /* the workload's wait status, or -1 */
 	uint32_t executed; /* the program was about to be executed */
 	uint32_t orphaned; /* the init ended the run because the supervisor had gone */
-	uint64_t signals;  /* that reached an exec's init, which only outsiders can see: bit N - 1 is signal N
-			    */
+	uint64_t signals;  /* from outside, to an exec's init: bit N - 1 is signal N */
 	uint64_t max_rss_bytes, cpu_ns;
 	struct message failure;
 	struct syscall_denials syscalls;

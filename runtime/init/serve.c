@@ -124,8 +124,10 @@ __attribute__((noreturn)) static void finish(int status)
 	_exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-/* The caller reads its pipes to end-of-file, so the init must not hold them, nor anything else of the
- * workload's. */
+/*
+ * The caller reads its pipes to end-of-file, so the init must not hold them, nor anything else of the
+ * workload's.
+ */
 static void close_the_rest(void)
 {
 	static const enum order_fd kept[] = { ORDER_CHANNEL, ORDER_INBOX, ORDER_OUTBOX, ORDER_LIFELINE };

@@ -1,4 +1,5 @@
-/* What a C library would give. The entry point hands init_main the stack: argc, the arguments, the variables.
+/*
+ * What a C library would give. The entry point hands init_main the stack: argc, the arguments, the variables.
  */
 #include "runtime/init/init.h"
 

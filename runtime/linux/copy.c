@@ -76,8 +76,10 @@ static int open_source(const struct entry *entry, int flags)
 	return -1;
 }
 
-/* These calls report no failure, but an invalid ID makes them say what is in force. They clear the death
- * signal. */
+/*
+ * These calls report no failure, but an invalid ID makes them say what is in force. They clear the death
+ * signal.
+ */
 static int act_as(uid_t uid, gid_t gid)
 {
 	int death_signal = 0;

@@ -30,7 +30,8 @@ struct copy {
 
 	/* Files of the caller's that nothing may replace, such as the report. */
 	VEC(struct stat) kept;
-	/* An entry that cannot be copied gets a warning, and costs no other. The copy as a whole still fails.
+	/*
+	 * An entry that cannot be copied gets a warning, and costs no other. The copy as a whole still fails.
 	 */
 	bool carries_on;
 

@@ -36,8 +36,10 @@ struct namespace_plan plan_namespaces(const struct spec *spec)
 		made &= ~CLONE_NEWTIME;
 
 	plan.at_clone = made & (CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWTIME);
-	/* A cgroup namespace is rooted where its maker is. mqueue and the network's files belong to a mapped
-	 * root. */
+	/*
+	 * A cgroup namespace is rooted where its maker is. mqueue and the network's files belong to a mapped
+	 * root.
+	 */
 	plan.after_go = made & (CLONE_NEWCGROUP | (plan.has_user ? CLONE_NEWNET | CLONE_NEWIPC : 0));
 	plan.before_go = made & ~plan.at_clone & ~plan.after_go;
 	return plan;

@@ -1,5 +1,7 @@
-/* From what is asked and what the host offers to a plan. Planning makes no system call, and a plan never
- * changes. */
+/*
+ * From what is asked and what the host offers to a plan. Planning makes no system call, and a plan never
+ * changes.
+ */
 #pragma once
 
 #include "runtime/init/order.h"

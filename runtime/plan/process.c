@@ -1,4 +1,5 @@
-/* Plans a workload and its init: credentials, labels, limits, variables, and who is killed first for memory.
+/*
+ * Plans a workload and its init: credentials, labels, limits, variables, and who is killed first for memory.
  */
 #include "runtime/base/text.h"
 #include "runtime/plan/environment.h"

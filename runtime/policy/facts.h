@@ -20,7 +20,8 @@ struct host_files {
 
 struct host_facts {
 	bool needs_host_root; /* the caller is the host's root, or nobody else could run this config */
-	/* How the caller's IDs, and those of a user namespace that the config joins, map. Empty when unknown.
+	/*
+	 * How the caller's IDs, and those of a user namespace that the config joins, map. Empty when unknown.
 	 */
 	struct id_maps caller_uids, caller_gids, joined_uids, joined_gids;
 	const char *bundle;

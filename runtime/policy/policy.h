@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/policy/confinement.h"
-#include "runtime/spec/spec.h"
 #include "runtime/policy/facts.h"
+#include "runtime/spec/spec.h"
 
 struct policy;
 

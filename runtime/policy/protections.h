@@ -27,8 +27,10 @@ const char *origin_name(enum origin origin);
 /* One of the same name is replaced. */
 void protections_put(struct arena *arena, struct protections *list, struct protection protection);
 
-/* Under --best-effort: says so on each limit whose field of the config is in the list. Gives their names, or
- * NULL. */
+/*
+ * Under --best-effort: says so on each limit whose field of the config is in the list. Gives their names, or
+ * NULL.
+ */
 const char *protections_mark_unenforced(struct arena *arena, struct protections *list,
 					const struct strings *fields);
 

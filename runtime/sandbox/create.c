@@ -1,9 +1,9 @@
 /* Creates a container. Every decision, and so nearly every refusal, comes before anything is changed. */
 #include "runtime/base/path.h"
+#include "runtime/host/facts.h"
 #include "runtime/linux/process/seal.h"
 #include "runtime/sandbox/internal.h"
 #include "runtime/state/store.h"
-#include "runtime/host/facts.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -25,7 +25,8 @@ static int read_config(struct session *session, struct error *err)
 			 container->spec, err);
 }
 
-/* In a PID namespace that others are in, they can see the child while it is still sbx and not yet sbx-init.
+/*
+ * In a PID namespace that others are in, they can see the child while it is still sbx and not yet sbx-init.
  */
 static int seal(struct session *session, struct error *err)
 {

@@ -9,15 +9,18 @@ struct do_settings {
 	struct opt_u64 memory, millicpus, pids, workspace_size, out_size;
 };
 
-/* From the first check to the last file of --out. The verdict's explanation is set even if a later part
- * fails. */
+/*
+ * From the first check to the last file of --out. The verdict's explanation is set even if a later part
+ * fails.
+ */
 MUST_CHECK int do_run(const struct runtime *runtime, const struct launch *launch,
 		      const struct do_settings *settings, struct verdict *verdict, struct error *err);
 
 /* do_output.c. The check comes before the run, so that its results are not lost to a mistyped path. */
 MUST_CHECK int output_check(struct arena *arena, const char *directory, struct error *err);
 MUST_CHECK int output_open(struct container *container, struct error *err);
-/* Makes the directory if it is missing. No more than size bytes arrive, and none in place of the kept files.
+/*
+ * Makes the directory if it is missing. No more than size bytes arrive, and none in place of the kept files.
  */
 MUST_CHECK int output_deliver(struct arena *arena, int output, uint64_t size, const char *directory,
 			      const struct strings *kept, struct error *err);

@@ -14,8 +14,10 @@
 #define LONGEST_DRAIN 256
 #define INTERRUPTED_PATIENCE_MS 1000
 
-/* One direction of a terminal. It reads only when empty, and holds what a pipe that polls writable takes at
- * once. */
+/*
+ * One direction of a terminal. It reads only when empty, and holds what a pipe that polls writable takes at
+ * once.
+ */
 struct stream {
 	int from, to;
 	size_t sent, length;
@@ -81,8 +83,10 @@ static void forward_signal(struct session *session)
 	}
 }
 
-/* Returns whether it read anything. A terminal has no end-of-file but a character, which first ends an open
- * line. */
+/*
+ * Returns whether it read anything. A terminal has no end-of-file but a character, which first ends an open
+ * line.
+ */
 static bool fill(struct stream *stream)
 {
 	ssize_t got = stream->from < 0 ? -1 : read(stream->from, stream->data, sizeof(stream->data));

@@ -24,8 +24,10 @@ bool foreground_await(struct session *session, int fd, short events);
 /* Gives a pty the size of the caller's terminal, if there is one. */
 void terminal_copy_size(int terminal);
 
-/* control.c: maps a container's tally. Gives NULL with the code ENOENT if it has none, or 0 if that is
- * damaged. */
+/*
+ * control.c: maps a container's tally. Gives NULL with the code ENOENT if it has none, or 0 if that is
+ * damaged.
+ */
 struct tally *container_tally(struct container *container, int *fd, struct error *err);
 MUST_CHECK int container_note_signal(struct container *container, int signal, struct error *err);
 
@@ -35,7 +37,8 @@ int container_tear_down(struct container *container, struct error *err);
 bool teardown_needs_privilege(const struct spec *spec);
 MUST_CHECK pid_t undertaker_start(const struct container *container, struct error *err);
 
-/* notify.c: NOTIFY_SOCKET passes a workload's READY=1 on to the service manager. A sandbox gets no such path.
+/*
+ * notify.c: NOTIFY_SOCKET passes a workload's READY=1 on to the service manager. A sandbox gets no such path.
  */
 void notify_add_mount(struct session *session, struct spec *spec);
 MUST_CHECK int notify_prepare(struct session *session, struct error *err);

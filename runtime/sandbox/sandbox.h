@@ -64,8 +64,10 @@ MUST_CHECK int session_create(struct session *session, const struct create_reque
 			      struct error *err);
 MUST_CHECK int session_exec(struct session *session, const struct exec_request *request, struct error *err);
 MUST_CHECK int session_start(struct session *session, struct error *err);
-/* In the foreground: passes signals and a terminal on until the end. Trouble after the start still gives a
- * verdict. */
+/*
+ * In the foreground: passes signals and a terminal on until the end. Trouble after the start still gives a
+ * verdict.
+ */
 MUST_CHECK int session_wait(struct session *session, struct verdict *verdict, struct error *err);
 
 /* For a container that another command has created. */

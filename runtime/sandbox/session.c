@@ -79,7 +79,8 @@ static void report_failure(struct session *session, const struct error *cause)
 	charge->text[TEXT_ROOT] = path_absolute(session->arena, session->container->runtime.root);
 	charge->stores_report = failure_gets_stored(session, cause);
 	charge->stage = STAGE_FAILED;
-	/* The supervisor must hear why before it sees the task end. One that cannot hear sees the link close.
+	/*
+	 * The supervisor must hear why before it sees the task end. One that cannot hear sees the link close.
 	 */
 	if (charge->fd[CHARGE_LINK] >= 0 && supervision_tell(link, STAGE_FAILED, &late) < 0)
 		shutdown(charge->fd[CHARGE_LINK], SHUT_WR);

@@ -207,8 +207,10 @@ static int copy_as_member(struct container *container, struct transfer *transfer
 	return copy_between(container, transfer, err);
 }
 
-/* What goes into a tmpfs is the memory of whoever wrote it. So a process of its own writes, in the
- * container's cgroup. */
+/*
+ * What goes into a tmpfs is the memory of whoever wrote it. So a process of its own writes, in the
+ * container's cgroup.
+ */
 int container_transfer(struct container *container, struct transfer *transfer, struct error *err)
 {
 	if (!transfer->inward)

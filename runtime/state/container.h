@@ -98,12 +98,16 @@ MUST_CHECK int state_claim(struct container *container, struct error *err);
 MUST_CHECK int state_lock(struct container *container, struct error *err);
 void state_unlock(struct container *container);
 bool state_locked_by_another(struct container *container);
-/* A new file that nobody reads before the record names it. Gives it, open both ways. A NULL name is in
- * memory. */
+/*
+ * A new file that nobody reads before the record names it. Gives it, open both ways. A NULL name is in
+ * memory.
+ */
 MUST_CHECK int state_create(struct container *container, const char *name, const void *data, size_t size,
 			    struct error *err);
-/* The same for a document, which it refuses if a later command could not read it. *large is then its tree, or
- * NULL. */
+/*
+ * The same for a document, which it refuses if a later command could not read it. *large is then its tree, or
+ * NULL.
+ */
 MUST_CHECK int state_write(struct container *container, const char *name, struct json_writer *out,
 			   struct json **large, struct error *err);
 MUST_CHECK int state_remove(struct container *container, struct error *err);
@@ -126,7 +130,8 @@ bool record_has_init(const struct record *record);
 /* The container owns the pidfd. Fails with the code ESRCH once that process has ended, and only then. */
 MUST_CHECK int container_first_pidfd(struct container *container, struct error *err);
 
-/* documents.c: the spec as the policy left it, that policy, each protection and who gave it, and the cgroup.
+/*
+ * documents.c: the spec as the policy left it, that policy, each protection and who gave it, and the cgroup.
  */
 MUST_CHECK int documents_save(struct container *container, const struct spec *spec,
 			      const struct protections *protections, struct error *err);

@@ -1,6 +1,6 @@
 /* What create records about a container besides state.json, and how later commands get it back. */
-#include "runtime/state/container.h"
 #include "runtime/host/facts.h"
+#include "runtime/state/container.h"
 
 static struct json_writer *config_written(struct arena *arena, const struct spec *spec)
 {
@@ -34,7 +34,8 @@ int documents_save(struct container *container, const struct spec *spec,
 	policy_write(policy, container->policy);
 	if (state_write(container, POLICY_FILE, policy, NULL, err) < 0)
 		return -1;
-	/* A plain runtime's create is spared the last file: all is the config's, and can be worked out again.
+	/*
+	 * A plain runtime's create is spared the last file: all is the config's, and can be worked out again.
 	 */
 	EACH(protection, *protections)
 		if (protection->origin != ORIGIN_CONFIG)

@@ -1,7 +1,7 @@
 /* Where state goes by default, and what a container may be called. */
 #include "runtime/base/clock.h"
-#include "runtime/base/text.h"
 #include "runtime/base/id_map.h"
+#include "runtime/base/text.h"
 #include "runtime/state/container.h"
 
 #include <inttypes.h>

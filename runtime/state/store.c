@@ -150,7 +150,8 @@ static int check_format(struct arena *arena, const struct bytes *report, struct 
 	return 0;
 }
 
-/* A reader makes no store, and believes none that another could have written. *dir stays -1 if there is none.
+/*
+ * A reader makes no store, and believes none that another could have written. *dir stays -1 if there is none.
  */
 static int open_for_reading(const char *path, int *dir, struct error *err)
 {
@@ -176,8 +177,10 @@ int store_get(struct arena *arena, const char *root, const char *prefix, struct 
 	if (!is_own && by_id >= 0 && prefix[0] && find(arena, by_id, prefix, &id, err) < 0)
 		return -1;
 	is_own = is_own || (id && read_entry(by_root, name_by_root(arena, root, id), &own));
-	/* A report with a second name is another root's, and says nothing of a container that this root still
-	 * has. */
+	/*
+	 * A report with a second name is another root's, and says nothing of a container that this root still
+	 * has.
+	 */
 	if (!is_own && (!id || (access(path_from(arena, root, id), F_OK) == 0 &&
 				fstatat(by_id, id, &latest, 0) == 0 && latest.st_nlink > 1)))
 		return FAIL_PLAINLY(err, ENOENT,

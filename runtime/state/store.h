@@ -14,7 +14,8 @@
 MUST_CHECK int store_put(struct arena *arena, const char *root, const char *id, const struct bytes *report,
 			 struct error *err);
 
-/* By ID or by a prefix that only one has: this root's, else the latest of any. No report has the code ENOENT.
+/*
+ * By ID or by a prefix that only one has: this root's, else the latest of any. No report has the code ENOENT.
  */
 MUST_CHECK int store_get(struct arena *arena, const char *root, const char *prefix, struct bytes *report,
 			 struct error *err);

@@ -22,7 +22,8 @@ enum reason {
 	REASON_SETUP_FAILED,
 };
 
-/* Version 1 is the same, followed by a struct syscall_denials. Its init wrote to it, in place of a testimony.
+/*
+ * Version 1 is the same, followed by a struct syscall_denials. Its init wrote to it, in place of a testimony.
  */
 struct tally {
 	uint32_t version;

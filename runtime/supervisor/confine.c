@@ -36,8 +36,10 @@ static const struct allowed_call calls[] = {
 /* To signal another user's processes, and to remove a cgroup from a hierarchy's read-only top. */
 #define ALWAYS_NEEDED (CAPABILITY(CAP_KILL) | CAPABILITY(CAP_DAC_OVERRIDE))
 
-/* With no init to tell a status, it is read from /proc. That takes the right to trace, which Landlock
- * withholds. */
+/*
+ * With no init to tell a status, it is read from /proc. That takes the right to trace, which Landlock
+ * withholds.
+ */
 static uint64_t needed_for_status(const struct charge *charge)
 {
 	return charge->task.has_init ? 0 : CAPABILITY(CAP_SYS_PTRACE);

@@ -21,7 +21,8 @@ static void interrupt(int signal)
 	(void)signal;
 }
 
-/* The descriptor is shared with the caller, so it cannot be made non-blocking. A timer cuts the write short.
+/*
+ * The descriptor is shared with the caller, so it cannot be made non-blocking. A timer cuts the write short.
  */
 static ssize_t write_briefly(int fd, const void *data, size_t length)
 {
@@ -106,8 +107,10 @@ void flow_send(struct run *run, size_t index)
 			break;
 	}
 	if (sent < 0 && errno != EAGAIN && errno != EINTR) {
-		/* That a reader has gone is no failure. Closing the pipe tells the writer so, as without a
-		 * bound. */
+		/*
+		 * That a reader has gone is no failure. Closing the pipe tells the writer so, as without a
+		 * bound.
+		 */
 		if (errno != EPIPE || index == FLOW_REPORT)
 			fail(run, index);
 		else if (!run->charge.terminal)

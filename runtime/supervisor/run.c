@@ -12,8 +12,10 @@
 #define FIRST_LOOK_NS (10 * NS_PER_MS)
 /* How long the init has to pass on the status of a killed workload. */
 #define INIT_PATIENCE_NS (50 * NS_PER_MS)
-/* How long a verdict waits for a process that is stuck in the kernel, and output for a reader after a
- * deadline. */
+/*
+ * How long a verdict waits for a process that is stuck in the kernel, and output for a reader after a
+ * deadline.
+ */
 #define STUCK_PATIENCE_NS (5 * NS_PER_SECOND)
 #define READER_PATIENCE_NS NS_PER_SECOND
 
@@ -67,7 +69,8 @@ static void kill_workload(struct run *run)
 	enter(run, PHASE_KILLING, run->charge.task.has_init ? INIT_PATIENCE_NS : 0);
 }
 
-/* Freeing a program's memory and files takes time. One that has asked to exit was not ended by sbx meanwhile.
+/*
+ * Freeing a program's memory and files takes time. One that has asked to exit was not ended by sbx meanwhile.
  */
 static bool note_cause(struct run *run, enum reason cause)
 {
@@ -217,8 +220,10 @@ static uint64_t sweep(struct run *run, uint64_t now)
 	return NEVER;
 }
 
-/* Output waits for its reader as long as that takes, unless the client has gone or a deadline has ended the
- * run. */
+/*
+ * Output waits for its reader as long as that takes, unless the client has gone or a deadline has ended the
+ * run.
+ */
 static uint64_t pass_rest_on(struct run *run, uint64_t now)
 {
 	const struct charge *charge = &run->charge;

@@ -66,8 +66,10 @@ struct run {
 /* link.c: takes the charge in a message, and its descriptors. */
 MUST_CHECK int charge_receive(struct arena *arena, struct charge *charge, struct error *err);
 
-/* loop.c: serves this run, and those that come through its door, until none is left. Gives the first's last
- * answer. */
+/*
+ * loop.c: serves this run, and those that come through its door, until none is left. Gives the first's last
+ * answer.
+ */
 struct answer supervise(struct charge *charge, int (*discard)(struct container *, struct error *));
 
 /* confine.c: once the plan is known, and again once the task is. */

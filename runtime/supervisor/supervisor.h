@@ -93,7 +93,8 @@ struct supervision {
 /* link.c */
 struct charge charge_blank(void);
 void charge_close(struct charge *charge);
-/* Starts a supervisor, unless there is one. An exec first tries its container's, given the state directory.
+/*
+ * Starts a supervisor, unless there is one. An exec first tries its container's, given the state directory.
  */
 MUST_CHECK int supervision_begin(struct supervision *link, int state_dir, struct error *err);
 MUST_CHECK int supervision_tell(struct supervision *link, enum stage stage, struct error *err);

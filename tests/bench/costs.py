@@ -18,7 +18,8 @@ def peak_memory(lab: Lab) -> None:
         call("time", "--format=%M", f"--output={measured}", *runtime.run_argv(bundle))
         return int(measured.read_text()) * 1024 / 1e6
 
-    show("peak RSS, MB", {name: statistics.median(peak(r) for _ in range(9)) for name, r in lab.runtimes.items()})
+    show("peak RSS, MB", {
+        name: statistics.median(peak(runtime) for _ in range(9)) for name, runtime in lab.runtimes.items()})
 
     sbx = lab.runtimes["sbx"]
     with sbx.live(lab.bundle("/bin/sleep", "3600")):
@@ -31,8 +32,10 @@ def peak_memory(lab: Lab) -> None:
 
 def smallest_limit(lab: Lab) -> None:
     def starts(runtime: Runtime, kib: int) -> bool:
-        bundle = lab.bundle("/bin/true", edit=lambda c: c["linux"]["resources"]["memory"].update(limit=kib * 1024))
-        return all(subprocess.run(runtime.run_argv(bundle), capture_output=True).returncode == 0 for _ in range(10))
+        bundle = lab.bundle(
+            "/bin/true", edit=lambda config: config["linux"]["resources"]["memory"].update(limit=kib * 1024))
+        runs = (subprocess.run(runtime.run_argv(bundle), capture_output=True) for _ in range(10))
+        return all(run.returncode == 0 for run in runs)
 
     limits = [128, 192, 256, 320, 384, 512, 768, 1024, 2048, 3072, 4096, 6144, 8192]
     show("smallest limit that starts 10 of 10, KiB", {
@@ -47,19 +50,20 @@ def system_calls(lab: Lab) -> None:
     args = "/bin/probe", "time-syscalls", "1000000"
     commands = {name: (runtime, lab.bundle(*args)) for name, runtime in lab.runtimes.items()}
     commands["no-filter"] = lab.runtimes["sbx-oci"], lab.bundle(*args, edit=unfiltered)
-    samples = [{name: output_of(*runtime.run_argv(bundle)).split() for name, (runtime, bundle) in commands.items()}
-               for _ in range(7)]
+    samples = [{name: output_of(*runtime.run_argv(bundle)).split()
+                for name, (runtime, bundle) in commands.items()} for _ in range(7)]
     for index, label in enumerate(["getppid, ns", "personality, whose argument is checked, ns"]):
         show(label, {name: statistics.median(float(s[name][index]) for s in samples) for name in commands}, 0)
 
 
 def deadlines(lab: Lab) -> None:
-    bundle = lab.bundle("/bin/sh", "-c", "trap '' TERM; for i in 1 2 3 4; do (while :; do :; done) & done; wait")
+    bundle = lab.bundle("/bin/sh", "-c",
+                        "trap '' TERM; for i in 1 2 3 4; do (while :; do :; done) & done; wait")
     report = lab.work / "report"
 
     def lateness(bound: str, key: str) -> float:
-        subprocess.run(lab.runtimes["sbx"].run_argv(bundle, bound, "500ms", "--grace", "0", "--report", report),
-                       capture_output=True)
+        argv = lab.runtimes["sbx"].run_argv(bundle, bound, "500ms", "--grace", "0", "--report", report)
+        subprocess.run(argv, capture_output=True)
         return float(json.loads(report.read_text())[key]) * 1e3 - 500
 
     for bound, key in ("--timeout", "wallSeconds"), ("--cpu-time", "cpuSeconds"):

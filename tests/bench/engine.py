@@ -12,7 +12,8 @@ from lab import Lab, call, output_of, show
 def docker_run(lab: Lab) -> None:
     home = lab.work / "docker"
     home.mkdir()
-    settings: dict[str, object] = {"runtimes": {f"bench-{n}": {"path": str(r.binary)} for n, r in lab.runtimes.items()}}
+    settings: dict[str, object] = {
+        "runtimes": {f"bench-{n}": {"path": str(r.binary)} for n, r in lab.runtimes.items()}}
     if " version 20." in output_of("dockerd", "--version"):
         settings["deprecated-key-path"] = str(home / "key.json")
     (home / "daemon.json").write_text(json.dumps(settings))

@@ -7,8 +7,9 @@ from lab import Config, Lab, show
 
 
 def add_mounts(count: int, config: Config) -> None:
-    config["mounts"] += [{"destination": f"/tmp/{n}", "type": "bind", "source": "/usr/bin", "options": ["bind", "ro"]}
-                         for n in range(count)]
+    config["mounts"] += [
+        {"destination": f"/tmp/{n}", "type": "bind", "source": "/usr/bin", "options": ["bind", "ro"]}
+        for n in range(count)]
 
 
 def add_variables(count: int, config: Config) -> None:
@@ -24,12 +25,14 @@ def add_rules(count: int, config: Config) -> None:
 
 def configs(lab: Lab) -> None:
     runtime = lab.runtimes["sbx-oci"]
-    for label, add, count in ("mounts", add_mounts, 100), ("variables", add_variables, 1000), ("rules", add_rules, 50):
+    kinds = ("mounts", add_mounts, 100), ("variables", add_variables, 1000), ("rules", add_rules, 50)
+    for label, add, count in kinds:
         runs = {str(n): partial(runtime.run, lab.bundle("/bin/true", edit=partial(add, n)))
                 for n in (count, 10 * count)}
         show(f"run with more {label}, ms", lab.medians(runs, 11))
         if add is add_rules:
-            show("the same with nothing cached, ms", lab.medians(runs, 5, partial(shutil.rmtree, runtime.root)))
+            show("the same with nothing cached, ms",
+                 lab.medians(runs, 5, partial(shutil.rmtree, runtime.root)))
 
 
 def crowd(lab: Lab) -> None:

@@ -56,7 +56,8 @@ class Runtime:
 class Lab:
     def __init__(self, build: Path, work: Path, binaries: Mapping[str, Path], rounds: int):
         self.build, self.work, self.rounds = build, work, rounds
-        self.runtimes = {name: Runtime(binary, Path("/run", f"bench-{name}")) for name, binary in binaries.items()}
+        self.runtimes = {name: Runtime(binary, Path("/run", f"bench-{name}"))
+                         for name, binary in binaries.items()}
         self.rootfs = work / "rootfs"
         self.has_limits = True
         for folder in "bin", "proc", "sys", "dev", "tmp", "workspace":
@@ -78,8 +79,9 @@ class Lab:
         (path / "config.json").write_text(json.dumps(config))
         return path
 
-    def medians(self, actions: Mapping[str, Action], rounds: int = 0, before: Action = int) -> dict[str, float]:
-        """Milliseconds. The actions take turns, so that a change in the machine's mood touches all of them."""
+    def medians(self, actions: Mapping[str, Action], rounds: int = 0,
+                before: Action = int) -> dict[str, float]:
+        """Milliseconds. The actions take turns, so that a change in the machine's speed touches all."""
         times: dict[str, list[float]] = {name: [] for name in actions}
         for _ in range(rounds or self.rounds):
             for name, action in actions.items():

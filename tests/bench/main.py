@@ -1,4 +1,4 @@
-"""Measures sbx beside other runtimes. Run it as root, on an idle machine, through `make bench [BENCH='OPTION...']`."""
+"""Measures sbx beside other runtimes. Run `make bench [BENCH='OPTION...']` as root, on an idle machine."""
 import argparse
 import shutil
 import tempfile

@@ -13,13 +13,13 @@ BURST = 40
 
 def floors(lab: Lab, bundle: Path) -> dict[str, Action]:
     compiled = lab.work / "filter"
-    compiled.write_bytes(subprocess.check_output([lab.build / "tests/bench/dump-filter", bundle / "config.json"]))
-    stripped = lab.work / "stripped"  # as large as what sbx seals
-    call("strip", "-o", stripped, lab.build / "sbx")
+    dump = lab.build / "tests/bench/dump-filter"
+    compiled.write_bytes(subprocess.check_output([dump, bundle / "config.json"]))
     return {
         "floor": partial(call, lab.build / "tests/bench/floor", lab.rootfs, compiled),
         "dutiful-floor": partial(call, lab.build / "tests/bench/dutiful-floor", lab.rootfs, compiled,
-                                 bundle / "config.json", stripped, "/run/bench-floor"),
+                                 bundle / "config.json", lab.build / "runtime/init/sbx-init",
+                                 "/run/bench-floor"),
     }
 
 
@@ -29,7 +29,8 @@ def runs(lab: Lab, bundle: Path) -> dict[str, Action]:
 
 def run(lab: Lab) -> None:
     bundle = lab.bundle("/bin/true")
-    bubblewrap = ["bwrap", "--unshare-all", "--ro-bind", str(lab.rootfs), "/", "--proc", "/proc", "--dev", "/dev"]
+    bubblewrap = ["bwrap", "--unshare-all", "--ro-bind", str(lab.rootfs), "/",
+                  "--proc", "/proc", "--dev", "/dev"]
     show("run, ms", lab.medians({
         **floors(lab, bundle),
         **runs(lab, bundle),
@@ -46,7 +47,8 @@ def run_on_v2(lab: Lab) -> None:
     lab.has_limits = False
     try:
         bundle = lab.bundle("/bin/true")
-        actions = {name: action for name, action in runs(lab, bundle).items() if name != "sbx" and works(action)}
+        actions = {name: action for name, action in runs(lab, bundle).items()
+                   if name != "sbx" and works(action)}
         show("run on cgroup v2 with no controllers, ms", lab.medians({**floors(lab, bundle), **actions}))
     finally:
         lab.has_limits = True
@@ -66,7 +68,8 @@ def first_run(lab: Lab) -> None:
         for runtime in lab.runtimes.values():
             shutil.rmtree(runtime.root, ignore_errors=True)
 
-    show("first run, nothing cached, ms", lab.medians(runs(lab, lab.bundle("/bin/true")), lab.rounds // 2 + 1, forget))
+    show("first run, nothing cached, ms",
+         lab.medians(runs(lab, lab.bundle("/bin/true")), lab.rounds // 2 + 1, forget))
 
 
 def lifecycle(lab: Lab) -> None:
@@ -78,7 +81,8 @@ def lifecycle(lab: Lab) -> None:
         runtime.call("start", name)
         runtime.call("delete", "--force", name)
 
-    show("create + start + delete, ms", lab.medians({name: partial(cycle, r) for name, r in lab.runtimes.items()}))
+    show("create + start + delete, ms",
+         lab.medians({name: partial(cycle, r) for name, r in lab.runtimes.items()}))
 
 
 def enter(lab: Lab) -> None:

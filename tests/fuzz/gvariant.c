@@ -1,4 +1,5 @@
-/* The text of a systemd property. A value that is accepted is accepted again with its own type spelled out.
+/*
+ * The text of a systemd property. A value that is accepted is accepted again with its own type spelled out.
  */
 #include "cgroup/systemd/gvariant.h"
 #include "runtime/base/text.h"

@@ -42,7 +42,7 @@ setup() {
 	refute_line 'program ran'
 	config 'del(.process.selinuxLabel) | .linux.mountLabel = "system_u:object_r:no_such_t:s0"'
 	run_oci
-	assert_refused 'option context'
+	assert_refused mountLabel no_such_t
 	refute_line 'program ran'
 }
 

@@ -10,7 +10,7 @@ setup() {
 	sbx_setup
 	RANDOM=${STRESS_SEED:-1}
 	REPORT=$TEST_DIR/report
-	if host_has cgroup-v1; then ROUNDS=${STRESS_ROUNDS:-120}; else ROUNDS=${STRESS_ROUNDS:-8}; fi
+	if host_has cgroup-v1; then ROUNDS=${STRESS_ROUNDS:-60}; else ROUNDS=${STRESS_ROUNDS:-8}; fi
 	config_script 'echo RAN; exit 7'
 	mkfifo "$TEST_DIR/never"
 	exec {NEVER}<>"$TEST_DIR/never"

@@ -12,10 +12,11 @@ static const struct plan *plan_for(const char *process, struct offer offer, bool
 
 	ASSERT_OK(apply_request(&(struct request){ .process = process }, applied));
 	offer.is_root = true;
-	ASSERT_OK(plan_make(arena,
-			    &(struct intent){ "/", &applied->spec, applied->spec.process, &applied->confinement,
-					      .is_exec = is_exec, .supervised = true, .beside_init = is_exec },
-			    &offer, &plan, err));
+	ASSERT_OK(
+		plan_make(arena,
+			  &(struct intent){ "/", &applied->spec, applied->spec.process, &applied->confinement,
+					    .is_exec = is_exec, .supervised = true, .beside_init = is_exec },
+			  &offer, &plan, err));
 	return plan;
 }
 
@@ -45,7 +46,8 @@ TEST_EACH(out_of_memory_the_init_goes_last_and_an_exec_first, scores, row)
 
 TEST(the_init_has_a_filter_a_user_of_its_own_and_no_capability)
 {
-	const struct order *order = &plan_for(NULL, (struct offer){ .held_capabilities = UINT64_MAX }, false)->order;
+	const struct order *order =
+		&plan_for(NULL, (struct offer){ .held_capabilities = UINT64_MAX }, false)->order;
 
 	ck_assert(order->has_init && order->init_filter.length > 0);
 	ck_assert_uint_ne(order->init.real_uid, order->workload.real_uid);
@@ -56,6 +58,7 @@ TEST(planning_leaves_the_config_as_it_was)
 {
 	const struct plan *plan = plan_for("'env': ['A=1', 'A=2']", (struct offer){ 0 }, false);
 
-	ck_assert(strings_contain(&plan->intent.process->env, "A=1") && !plan->intent.process->oom_score_adj.set);
+	ck_assert(strings_contain(&plan->intent.process->env, "A=1") &&
+		  !plan->intent.process->oom_score_adj.set);
 	ck_assert(!strings_contain(&plan->process.env, "A=1") && plan->process.oom_score_adj.set);
 }

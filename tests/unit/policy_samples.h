@@ -42,8 +42,10 @@ static inline const char *policy_text(const struct policy *policy)
 	return json_writer_finish(out).data;
 }
 
-/* The members that a case adds to the sandbox policy, and to each object of the smallest config that meets
- * it. */
+/*
+ * The members that a case adds to the sandbox policy, and to each object of the smallest config that meets
+ * it.
+ */
 struct request {
 	const char *policy, *top, *process, *linux_members, *namespaces, *user, *bundle;
 };

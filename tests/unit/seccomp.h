@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/base/text.h"
-#include "seccomp/filter.h"
 #include "seccomp/compile/layers.h"
+#include "seccomp/filter.h"
 #include "tests/unit/unit.h"
 
 #define ALLOW SECCOMP_RET_ALLOW

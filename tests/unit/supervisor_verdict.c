@@ -73,7 +73,8 @@ TEST(no_evidence_makes_sbxs_doing_or_a_program_that_never_ran_look_like_its_own_
 			bool ended_by_sbx = (bits & 1) || (statuses[i] == SIGKILL && (bits & (2 | 4 | 32)));
 
 			if (ended_by_sbx || !evidence.executed || evidence.failed)
-				ck_assert_msg(reason != REASON_EXITED && reason != REASON_SIGNALED, "%u with status %d", bits, statuses[i]);
+				ck_assert_msg(reason != REASON_EXITED && reason != REASON_SIGNALED,
+					      "%u with status %d", bits, statuses[i]);
 		}
 }
 

@@ -33,7 +33,7 @@ released() {
 	sbx kill old TERM
 	wait_for_status old stopped
 	run sbx report old
-	assert_json '[.reason, .exitCode, .denied.syscalls.unshare]' '["exited",7,1]'
+	assert_json '[.reason, .exitCode, .denied.syscalls.unshare]' '["exited",7,2]'
 	sbx delete old
 	assert_verdict "$REPORT" .exitCode 7
 }

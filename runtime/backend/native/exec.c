@@ -57,8 +57,8 @@ static int open_terminal(struct child *child, struct error *err)
 
 static STEPS(struct child) joiner_steps[] = {
 	{ "grants", take_grants }, /* while it still has the host's privileges */
-	{ "join-cgroup", join_cgroup }, { "labels", child_label_keys },
-	{ "join", enter_namespaces },   { "console", open_terminal },
+	{ "join-cgroup", join_cgroup }, { "labels", child_label_keys }, /* through the host's procfs */
+	{ "join", enter_namespaces },   { "console", open_terminal },   /* from the container's own devpts */
 };
 
 static int join_and_execute(struct child *child, struct error *err)

@@ -1,5 +1,7 @@
-/* The child's last steps as sbx, inside the container. It then executes sbx-init, and with that leaves its
- * heap. */
+/*
+ * The child's last steps as sbx, inside the container. It then executes sbx-init, and with that leaves its
+ * heap.
+ */
 #include "runtime/backend/native/native.h"
 #include "runtime/base/text.h"
 #include "runtime/linux/process/attributes.h"
@@ -124,10 +126,11 @@ static int execute_init(struct child *child, struct error *err)
 }
 
 static STEPS(struct child) last_steps[] = {
-	{ "keyring", renew_keyring },     { "streams", take_streams },
-	{ "ruleset", prepare_landlock }, /* it must know the streams */
+	{ "keyring", renew_keyring },                                      /* after its label is set */
+	{ "streams", take_streams },      { "ruleset", prepare_landlock }, /* it must know the streams */
 	{ "attributes", set_attributes }, { "hook-streams", prepare_hooks },
-	{ "order", write_order },         { "execute-init", execute_init },
+	{ "order", write_order }, /* last, as it names every descriptor */
+	{ "execute-init", execute_init },
 };
 
 int child_execute(struct child *child, struct error *err)

@@ -96,8 +96,10 @@ int parent_await_birth(struct parent *parent, struct error *err)
 
 int parent_send_go(struct parent *parent, struct error *err)
 {
-	/* A caller who is not root is shut out of a child that shares a PID namespace. Size alone then
-	 * protects the init. */
+	/*
+	 * A caller who is not root is shut out of a child that shares a PID namespace. Size alone then
+	 * protects the init.
+	 */
 	if (parent->plan->init_oom_score.set &&
 	    (parent->fd[PARENT_OOM_SCORE] =
 		     process_open_entry(parent->task->first, "oom_score_adj", O_WRONLY, err)) < 0 &&

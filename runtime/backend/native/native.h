@@ -1,5 +1,7 @@
-/* What the files of the native wall share. A child inherits its state through clone, so nothing is
- * serialised. */
+/*
+ * What the files of the native wall share. A child inherits its state through clone, so nothing is
+ * serialised.
+ */
 #pragma once
 
 #include "runtime/backend/backend.h"
@@ -54,8 +56,10 @@ struct parent parent_begin(struct container *container, const struct plan *plan,
 int parent_end(struct parent *parent, int result, struct error *err);
 int parent_compile_filter(struct parent *parent, struct error *err);
 int parent_make_channels(struct parent *parent, struct error *err);
-/* The child runs the function, which tells the parent if it returns. A joiner starts the first process, and
- * exits. */
+/*
+ * The child runs the function, which tells the parent if it returns. A joiner starts the first process, and
+ * exits.
+ */
 int parent_clone(struct parent *parent, uint64_t flags, bool is_joiner,
 		 int (*function)(struct child *, struct error *), struct error *err);
 
@@ -86,8 +90,10 @@ int child_execute(struct child *child, struct error *err);
 /* order.c: a file for sbx-init to map. */
 int order_pack(struct arena *arena, const struct order *order, struct error *err);
 
-/* control.c: a pidfd of a process in the container's namespaces that the caller may look into, and its
- * number. */
+/*
+ * control.c: a pidfd of a process in the container's namespaces that the caller may look into, and its
+ * number.
+ */
 int native_open_member(struct container *container, pid_t *pid, struct error *err);
 
 /* The operations of struct backend that have files of their own. */

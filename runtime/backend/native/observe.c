@@ -1,4 +1,5 @@
-/* The native wall as the supervisor uses it. Everything here comes from the kernel, and nothing here waits.
+/*
+ * The native wall as the supervisor uses it. Everything here comes from the kernel, and nothing here waits.
  */
 #include "cgroup/bpf/net_guard.h"
 #include "runtime/backend/native/native.h"

@@ -74,8 +74,10 @@ static int make_init_sockets(struct parent *parent, struct error *err)
 
 	if (!intent->is_exec && (fd[ORDER_INBOX] = unix_bind_at(dir, INIT_SOCKET, SOCK_DGRAM)) < 0)
 		return FAIL_ERRNO(err, "make " INIT_SOCKET);
-	/* An exec with a verdict counts its own refusals. What it leaves running is the container's from then
-	 * on. */
+	/*
+	 * An exec with a verdict counts its own refusals. What it leaves running is the container's from then
+	 * on.
+	 */
 	if (intent->is_exec && intent->supervised) {
 		if (make_socket_pair(SOCK_DGRAM, &fd[ORDER_INBOX], &parent->fd[PARENT_OUTBOX], err) < 0)
 			return -1;

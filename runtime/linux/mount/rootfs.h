@@ -31,7 +31,8 @@ MUST_CHECK int rootfs_make_cwd(struct rootfs *rootfs, struct error *err);
 /* Child: a new pty from the container's devpts, with the peer bound on /dev/console. */
 MUST_CHECK int rootfs_open_console(struct rootfs *rootfs, int *master, int *peer, struct error *err);
 
-/* Child: read-only and masked paths, the change of root, propagation, then read-only. Closes all descriptors.
+/*
+ * Child: read-only and masked paths, the change of root, propagation, then read-only. Closes all descriptors.
  */
 MUST_CHECK int rootfs_enter(struct rootfs *rootfs, struct error *err);
 

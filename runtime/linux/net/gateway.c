@@ -160,8 +160,10 @@ int gateway_start(struct arena *arena, struct gateway *gateway, int listener, st
 
 void gateway_stop(struct gateway *gateway)
 {
-	/* Unlike a close, this is seen even if a forked process holds a copy. The relay's end closes as it
-	 * exits. */
+	/*
+	 * Unlike a close, this is seen even if a forked process holds a copy. The relay's end closes as it
+	 * exits.
+	 */
 	if (gateway->relay > 0 && shutdown(gateway->lifeline, SHUT_WR) == 0)
 		poll(&(struct pollfd){ gateway->lifeline, POLLIN }, 1, DRAIN_MS);
 	close_fd(&gateway->lifeline);

@@ -7,8 +7,10 @@
 #include "cgroup/bpf/net_rules.h"
 #include "runtime/spec/spec.h"
 
-/* Descriptors by which a guard's refusals can be read with little privilege, and after the container has
- * gone. */
+/*
+ * Descriptors by which a guard's refusals can be read with little privilege, and after the container has
+ * gone.
+ */
 enum net_counter {
 	NET_COUNTER_LOG, /* of the eBPF guard; the others are for nftables */
 	NET_COUNTER_SOCKET,

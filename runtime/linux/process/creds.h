@@ -18,7 +18,8 @@ MUST_CHECK int capabilities_carry(struct error *err);
 /* Gives up every capability but these. */
 MUST_CHECK int capabilities_keep(uint64_t kept, struct error *err);
 
-/* For a helper: gives up every capability but these, the chance to gain any, and every system call but these.
+/*
+ * For a helper: gives up every capability but these, the chance to gain any, and every system call but these.
  */
 MUST_CHECK int privileges_drop(uint64_t kept, const struct allowed_call *calls, size_t count,
 			       struct error *err);

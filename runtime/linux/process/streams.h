@@ -20,6 +20,7 @@ MUST_CHECK int terminal_prepare(int peer, const struct process_spec *process, st
 /* Child: makes fds its streams. */
 MUST_CHECK int streams_take(const int fds[3], struct error *err);
 
-/* Closes all but the streams, the descriptors that the caller passed, and keep, which then survive an execve.
+/*
+ * Closes all but the streams, the descriptors that the caller passed, and keep, which then survive an execve.
  */
 MUST_CHECK int descriptors_shed(unsigned passed, int *keep, size_t count, struct error *err);

@@ -79,7 +79,8 @@ int memory_file(const char *name, const void *data, size_t length)
 	return fd < 0 || write_all(fd, data, length) < 0 || lseek(fd, 0, SEEK_SET) < 0 ? -1 : take_fd(&fd);
 }
 
-/* Gives the wait status. Its streams are files, not pipes: a program that neglects them can never block sbx.
+/*
+ * Gives the wait status. Its streams are files, not pipes: a program that neglects them can never block sbx.
  */
 static int run_to_end(const struct subprocess *command, int output, int errors, struct error *err)
 {

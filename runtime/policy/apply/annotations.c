@@ -35,8 +35,10 @@ static int set_bound(struct tightening *job, const struct annotation *annotation
 		     uint64_t value)
 {
 	struct opt_u64 *bound = (struct opt_u64 *)((char *)job->confinement + annotation->place);
-	/* With no grace in the policy there is still the default one, which a longer one would add to every
-	 * deadline. */
+	/*
+	 * With no grace in the policy there is still the default one, which a longer one would add to every
+	 * deadline.
+	 */
 	struct opt_u64 most = bound->set || bound != &job->confinement->bounds.grace_ns
 				      ? *bound
 				      : (struct opt_u64){ true, DEFAULT_GRACE_NS };

@@ -28,12 +28,20 @@ static step_fn *const create_steps[] = {
 	finish_supervision,
 	NULL,
 };
-/* clang-format on */
 
 static step_fn *const exec_steps[] = {
-	refuse_privilege, plan_supervision,    obey_annotations, tighten_user,       tighten_capabilities,
-	tighten_labels,   move_into_workspace, tighten_rlimits,  finish_supervision, NULL,
+	refuse_privilege,
+	plan_supervision,
+	obey_annotations,
+	tighten_user,
+	tighten_capabilities,
+	tighten_labels,
+	move_into_workspace,
+	tighten_rlimits,
+	finish_supervision,
+	NULL,
 };
+/* clang-format on */
 
 static step_fn *const update_steps[] = { plan_supervision, obey_annotations, NULL };
 

@@ -158,8 +158,10 @@ int move_into_workspace(struct tightening *job)
 	return 0;
 }
 
-/* Terminals and shared memory come from pools that the whole host shares, so no sandbox's may be without a
- * bound. */
+/*
+ * Terminals and shared memory come from pools that the whole host shares, so no sandbox's may be without a
+ * bound.
+ */
 int bound_shared_pools(struct tightening *job)
 {
 	static const struct {

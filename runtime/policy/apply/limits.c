@@ -1,5 +1,7 @@
-/* One rule for every resource: the config's limit, else the policy's, lowered by an annotation, under a
- * ceiling. */
+/*
+ * One rule for every resource: the config's limit, else the policy's, lowered by an annotation, under a
+ * ceiling.
+ */
 #include "runtime/base/units.h"
 #include "runtime/policy/apply/step.h"
 

@@ -1,4 +1,5 @@
-/* The steps of applying a policy. Each tightens one part of the spec or refuses it, and records the result.
+/*
+ * The steps of applying a policy. Each tightens one part of the spec or refuses it, and records the result.
  */
 #pragma once
 
@@ -60,8 +61,10 @@ MUST_CHECK int move_into_workspace(struct tightening *job);
 
 /* limits.c. A limit that is not set is no limit. */
 bool resource_is_governed(const struct tightening *job, enum resource resource);
-/* Takes the user's limit and gives the one to apply. most is what would apply with no policy, if that is a
- * number. */
+/*
+ * Takes the user's limit and gives the one to apply. most is what would apply with no policy, if that is a
+ * number.
+ */
 MUST_CHECK int choose_limit(const struct tightening *job, enum resource resource, struct opt_u64 *limit,
 			    uint64_t most);
 struct protection limit_protection(struct arena *arena, enum resource resource, struct opt_u64 limit,

@@ -1,9 +1,9 @@
 #include "runtime/policy/read/source.h"
 
 #include "runtime/base/fd.h"
+#include "runtime/base/id_map.h"
 #include "runtime/base/path.h"
 #include "runtime/base/text.h"
-#include "runtime/base/id_map.h"
 
 #include <dirent.h>
 #include <fcntl.h>

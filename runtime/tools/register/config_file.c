@@ -59,7 +59,8 @@ int config_file_back_up(struct arena *arena, const struct config_file *file, con
 	char *path = arena_printf(arena, "%s.sbx-backup", file->path);
 	char *slash = strrchr(path, '/');
 
-	/* CRI-O reads every file in its directory of drop-ins, so there the copy goes beside the directory.
+	/*
+	 * CRI-O reads every file in its directory of drop-ins, so there the copy goes beside the directory.
 	 */
 	if (slash - path > 2 && text_after(slash - 2, ".d/"))
 		*slash = '-';

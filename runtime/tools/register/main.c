@@ -1,4 +1,5 @@
-/* sbx-register, which `sbx register` executes. It edits an engine's configuration, and starts no container.
+/*
+ * sbx-register, which `sbx register` executes. It edits an engine's configuration, and starts no container.
  */
 #include "runtime/base/log.h"
 #include "runtime/base/path.h"
