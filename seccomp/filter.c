@@ -4,6 +4,7 @@
 #include "seccomp/compile/layers.h"
 
 #include <malloc.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -104,33 +105,51 @@ int filter_build(struct arena *arena, const struct filter_request *request, int 
 	return 0;
 }
 
+/* Stands for the distance to the last instruction, until that is known. */
+#define TO_ALLOW UINT8_MAX
+
+struct instructions {
+	VEC_MEMBERS(struct sock_filter);
+};
+
+static void push_load(struct arena *arena, struct instructions *code, size_t offset)
+{
+	VEC_PUSH(arena, code, BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset));
+}
+
 /* A plain list, as these are short and asking libseccomp would cost each start a millisecond. */
 struct filter filter_allowing(struct arena *arena, const struct allowed_call *calls, size_t count)
 {
-	const struct sock_filter load_number =
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
-	const struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 	const struct sock_filter refuse = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
-	VEC(struct sock_filter) code = { 0 };
+	struct instructions code = { 0 };
 
-	VEC_PUSH(arena, &code, BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)));
+	push_load(arena, &code, offsetof(struct seccomp_data, arch));
+	/*
+	 * This has no effect, but keeps the kernel from working out a cache that a helper's few calls never
+	 * repay.
+	 */
+	VEC_PUSH(arena, &code, BPF_STMT(BPF_MISC | BPF_TAX, 0));
 	VEC_PUSH(arena, &code, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NATIVE_AUDIT_ARCH, 1, 0));
 	VEC_PUSH(arena, &code, refuse);
-	VEC_PUSH(arena, &code, load_number);
+	push_load(arena, &code, offsetof(struct seccomp_data, nr));
 	for (const struct allowed_call *call = calls; call < calls + count; call++) {
-		VEC_PUSH(arena, &code,
-			 BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->number, 0, call->only.set ? 4 : 1));
 		if (call->only.set) {
-			VEC_PUSH(arena, &code,
-				 BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
-					  offsetof(struct seccomp_data, args) +
-						  call->argument * sizeof(uint64_t)));
-			VEC_PUSH(arena, &code, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->only.value, 0, 1));
+			VEC_PUSH(arena, &code, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->number, 0, 3));
+			push_load(arena, &code,
+				  offsetof(struct seccomp_data, args) + call->argument * sizeof(uint64_t));
 		}
-		VEC_PUSH(arena, &code, allow);
+		VEC_PUSH(arena, &code,
+			 BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->only.set ? call->only.value : call->number,
+				  TO_ALLOW, 0));
 		if (call->only.set)
-			VEC_PUSH(arena, &code, load_number);
+			push_load(arena, &code, offsetof(struct seccomp_data, nr));
 	}
 	VEC_PUSH(arena, &code, refuse);
+	if (code.len > TO_ALLOW)
+		abort();
+	EACH(jump, code)
+		if (jump->jt == TO_ALLOW)
+			jump->jt = (uint8_t)(code.at + code.len - jump - 1);
+	VEC_PUSH(arena, &code, BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
 	return (struct filter){ code.at, code.len };
 }

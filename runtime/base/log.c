@@ -26,11 +26,6 @@ void log_configure(const struct log_settings *chosen)
 	settings = *chosen;
 }
 
-bool log_debugging(void)
-{
-	return settings.debug;
-}
-
 static const char *json_record(struct arena *arena, enum log_level level, const char *message)
 {
 	struct json_writer *out = json_writer_new(arena, JSON_ONE_LINE);

@@ -16,7 +16,6 @@ struct log_settings {
 };
 
 void log_configure(const struct log_settings *chosen);
-bool log_debugging(void);
 
 /* Once a run has ended, a reader that has stopped must not hold sbx: it then gets a second to take a line. */
 void log_limit_patience(void);

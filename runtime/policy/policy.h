@@ -7,12 +7,9 @@
 
 struct policy;
 
-/* What the policy must know of the host, gathered beforehand so that applying it makes no system call. */
-
 /* By name or by path, with all that it extends. NULL is the default policy. */
 MUST_CHECK int policy_load(struct arena *arena, const char *name, struct policy **policy, struct error *err);
 
-const char *policy_name(const struct policy *policy);
 bool policy_confines(const struct policy *policy);
 
 /* For `sbx do`, whose caller may ask for any size. */

@@ -10,6 +10,18 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+/* A sandbox's supervisor starts this early so that it gets ready while the config is read. */
+static int load_policy(struct session *session, struct error *err)
+{
+	struct container *container = session->container;
+
+	container->policy = session->request.policy;
+	if (!container->policy &&
+	    policy_load(session->arena, container->runtime.policy, &container->policy, err) < 0)
+		return -1;
+	return policy_confines(container->policy) ? supervision_begin(&session->link, -1, err) : 0;
+}
+
 static int read_config(struct session *session, struct error *err)
 {
 	struct container *container = session->container;
@@ -46,10 +58,7 @@ static int apply_policy(struct session *session, struct error *err)
 	struct spec *spec = container->spec;
 	struct host_facts *facts;
 
-	container->policy = request->policy;
-	if ((!container->policy &&
-	     policy_load(session->arena, container->runtime.policy, &container->policy, err) < 0) ||
-	    host_facts_gather(session->arena, container->policy, spec, container->record.bundle, &facts,
+	if (host_facts_gather(session->arena, container->policy, spec, container->record.bundle, &facts,
 			      err) < 0 ||
 	    policy_apply(session->arena, container->policy, facts, spec, &session->confinement, err) < 0)
 		return -1;
@@ -133,6 +142,7 @@ static int commit(struct session *session, struct error *err)
 }
 
 static STEPS(struct session) create_steps[] = {
+	{ "policy-file", load_policy },
 	{ "config", read_config },
 	{ "seal", seal },
 	{ "policy", apply_policy },

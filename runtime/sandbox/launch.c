@@ -25,7 +25,6 @@ static int check_terminal(const struct session *session, struct error *err)
 	return 0;
 }
 
-/* The supervisor starts this early so that it gets ready while the plan is made. */
 int launch_choose_supervision(struct session *session, struct error *err)
 {
 	const struct launch *launch = &session->launch;

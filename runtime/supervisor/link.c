@@ -147,8 +147,9 @@ int supervision_begin(struct supervision *link, int state_dir, struct error *err
 	link->own = process_spawn_helper("sbx-supervisor", &far.fd[CHARGE_LINK], 1, err);
 	if (link->own == 0) {
 		/* The first answer says that it is out of the reach of a signal to the client's group. */
-		if (chdir("/") == 0)
-			send(far.fd[CHARGE_LINK], &link->answer, sizeof(link->answer), MSG_NOSIGNAL);
+		if (chdir("/") < 0 ||
+		    send(far.fd[CHARGE_LINK], &link->answer, sizeof(link->answer), MSG_NOSIGNAL) < 0)
+			_exit(1);
 		raise_descriptor_limit();
 		supervise(&far, link->discard);
 		_exit(0);

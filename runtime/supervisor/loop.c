@@ -35,9 +35,13 @@ static struct run *add_run(struct supervisor *self, struct charge charge)
 	return *last = run;
 }
 
+/* The client waits for it, so a shortage of memory only delays it. */
 static void answer(const struct run *run)
 {
-	send(run->charge.fd[CHARGE_LINK], &run->answer, sizeof(run->answer), MSG_DONTWAIT | MSG_NOSIGNAL);
+	while (send(run->charge.fd[CHARGE_LINK], &run->answer, sizeof(run->answer),
+		    MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
+	       (errno == ENOMEM || errno == ENOBUFS))
+		poll(NULL, 0, RETRY_NS / NS_PER_MS);
 }
 
 static int obey(struct supervisor *self, struct run *run, struct error *err)

@@ -66,7 +66,7 @@ each_step_of_create() {
 	start_sandbox test
 	before=$(sbx ps --format json test)
 	faulty list exec --timeout 1m test true
-	mapfile -t steps < <(steps_before)
+	mapfile -t steps < <(steps_before parent:poststart)
 	((${#steps[@]} > 30))
 	for step in "${steps[@]}"; do
 		for mode in fail die; do

@@ -27,7 +27,7 @@ traced() {
 	while [[ $1 != -- ]]; do options+=("$1") && shift; done
 	rm -f "$REPORT"
 	status=0
-	strace -f -b execve -qq -o "$TEST_DIR/trace" "${options[@]}" "$SBX" --root "$STATE" "${@:2}" \
+	timeout -s KILL "$((PATIENCE / 4))" strace -f -b execve -qq -o "$TEST_DIR/trace" "${options[@]}" "$SBX" --root "$STATE" "${@:2}" \
 		</dev/null >"$TEST_DIR/out" 2>"$TEST_DIR/err" 3>&- || status=$?
 }
 
@@ -38,7 +38,9 @@ calls_made() {
 }
 
 judge_fault() {
-	if [[ -s $TEST_DIR/out ]] && ((status == 0)); then
+	if ((status == 137)) && [[ ! -s $TEST_DIR/err ]]; then
+		fail 'it hung'
+	elif [[ -s $TEST_DIR/out ]] && ((status == 0)); then
 		diff "$TEST_DIR/undisturbed" "$TEST_DIR/out" && assert_verdict "$REPORT" .reason exited
 	elif ((status == 0)); then
 		fail 'success, and no output'
@@ -61,6 +63,7 @@ each_call() {
 		traced -e "inject=${call%:*}:error=ENOMEM:when=${call#*:}" -- "${@:2}"
 		{ judge_fault && $1; } &>"$TEST_DIR/why" ||
 			faults+=("$(grep INJECTED "$TEST_DIR/trace" | cut -c -150; cat "$TEST_DIR"/{err,why})")
+		((${#faults[@]} < 12)) || break
 	done
 	((${#faults[@]} == 0)) || fail "$(printf '%s\n\n' "${faults[@]}")"
 }

@@ -271,8 +271,3 @@ int policy_read(struct arena *arena, const struct json *root, struct policy **po
 		return FAIL(err, "not a recorded policy, which has a name and extends \"oci\"");
 	return 0;
 }
-
-const char *policy_name(const struct policy *policy)
-{
-	return policy->name;
-}
