@@ -20,13 +20,18 @@ static bool accessible(const struct cgroup *cgroup, const struct hierarchy *hier
 	       0;
 }
 
+static bool means_absent(int code)
+{
+	return code == ENOENT || code == ENOTDIR || code == EACCES;
+}
+
 /* In a container the mount may start part of the way down the caller's path: drop names until it is found. */
 static bool find_own(const struct cgroup *cgroup, struct hierarchy *hierarchy, const char *listed)
 {
 	const char *own = text_equal(listed, "/") || text_after(listed, "/..") ? "" : listed;
 
 	while (!accessible(cgroup, hierarchy, own, "cgroup.procs", F_OK)) {
-		if (!*own)
+		if (!*own || !means_absent(errno))
 			return false;
 		own = strchrnul(own + 1, '/');
 	}
@@ -34,9 +39,10 @@ static bool find_own(const struct cgroup *cgroup, struct hierarchy *hierarchy, c
 	return true;
 }
 
-/* By a convention that all hosts keep, a hierarchy is mounted, or linked, under its first controller's name.
+/*
+ * By a convention that all hosts keep, a hierarchy is mounted, or linked, under its first controller's name.
  */
-static void add_hierarchy(struct cgroup *cgroup, const char *options, const char *listed)
+static int add_hierarchy(struct cgroup *cgroup, const char *options, const char *listed, struct error *err)
 {
 	const char *named = text_after(options, "name=");
 	struct hierarchy found = { .name = cgroup->version == CGROUP_V2 ? "" : "unified", .dir = -1 };
@@ -46,12 +52,16 @@ static void add_hierarchy(struct cgroup *cgroup, const char *options, const char
 		found.options = options;
 		found.controllers = controllers_parse(options);
 	}
-	if (!find_own(cgroup, &found, listed)) {
+
+	bool mounted = find_own(cgroup, &found, listed);
+	if (!mounted && means_absent(errno) && strchr(options, ',')) {
 		found.name = arena_copy(cgroup->arena, found.name, strcspn(found.name, ","));
-		if (!strchr(options, ',') || !find_own(cgroup, &found, listed))
-			return;
+		mounted = find_own(cgroup, &found, listed);
 	}
-	VEC_PUSH(cgroup->arena, &cgroup->hierarchies, found);
+	if (mounted)
+		VEC_PUSH(cgroup->arena, &cgroup->hierarchies, found);
+	return mounted || means_absent(errno) ? 0
+					      : FAIL_ERRNO(err, "look for " CGROUP_MOUNT "/%s", found.name);
 }
 
 int host_discover(struct cgroup *cgroup, struct error *err)
@@ -72,10 +82,10 @@ int host_discover(struct cgroup *cgroup, struct error *err)
 	for (size_t i = lines.len; i-- > 0;) {
 		const char *first = strchr(lines.at[i], ':'), *second = first ? strchr(first + 1, ':') : NULL;
 
-		if (second && (cgroup->version == CGROUP_V1 || second == first + 1))
-			add_hierarchy(cgroup,
-				      arena_copy(cgroup->arena, first + 1, (size_t)(second - first - 1)),
-				      second + 1);
+		if (second && (cgroup->version == CGROUP_V1 || second == first + 1) &&
+		    add_hierarchy(cgroup, arena_copy(cgroup->arena, first + 1, (size_t)(second - first - 1)),
+				  second + 1, err) < 0)
+			return -1;
 	}
 	return 0;
 }

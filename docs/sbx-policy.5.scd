@@ -167,8 +167,9 @@ it. A list of paths holds at most 1024.
 *timeout*, *cpuTime*, *maxOutput* (none)
 	End the container after this much time, this much CPU time of all its
 	processes, or this much output. A flag can only lower them. A Kubernetes
-	pause container is exempt, if its bundle or its cgroup shows that containerd
-	or CRI-O made it: an annotation alone is not enough. Output to a terminal that an engine holds cannot
+	pause container is exempt, if the place of its bundle, state or cgroup shows
+	that containerd or CRI-O made it: an annotation alone is not enough.
+	Output to a terminal that an engine holds cannot
 	be counted, so *maxOutput* refuses *docker run -t*.
 
 *execTimeout* (none)

@@ -163,10 +163,13 @@ ssize_t receive_with_fds(int socket, void *data, size_t length, int flags, struc
 	ssize_t received;
 
 	*enclosures = (struct enclosures){ 0 };
-	/* A peer that left a message unread shows as a reset, ahead of what it sent before it went. */
+	/*
+	 * A peer that left a message unread shows as a reset, ahead of what it sent before it went. And a
+	 * shortage of memory must not pass for the peer's end.
+	 */
 	do
 		received = recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC);
-	while (received < 0 && (errno == EINTR || errno == ECONNRESET));
+	while (received < 0 && (errno == EINTR || errno == ECONNRESET || errno == ENOMEM));
 	for (struct cmsghdr *item = CMSG_FIRSTHDR(&message); received > 0 && item;
 	     item = CMSG_NXTHDR(&message, item)) {
 		size_t size = MIN(item->cmsg_len - CMSG_LEN(0), sizeof(enclosures->fds));

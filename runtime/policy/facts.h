@@ -24,7 +24,7 @@ struct host_facts {
 	 * How the caller's IDs, and those of a user namespace that the config joins, map. Empty when unknown.
 	 */
 	struct id_maps caller_uids, caller_gids, joined_uids, joined_gids;
-	const char *bundle;
+	const char *bundle, *state_root; /* the second may be NULL */
 	bool joins_host[NS_TYPES];
 	uint64_t open_files;       /* the caller's hard limit */
 	struct host_files sources; /* one for each of the config's mounts; zeroed unless it is a bind */

@@ -5,6 +5,8 @@
 #include "runtime/policy/facts.h"
 #include "runtime/spec/spec.h"
 
+#define DEFAULT_POLICY "sandbox"
+
 struct policy;
 
 /* By name or by path, with all that it extends. NULL is the default policy. */

@@ -59,8 +59,10 @@ static int apply_policy(struct session *session, struct error *err)
 	struct host_facts *facts;
 
 	if (host_facts_gather(session->arena, container->policy, spec, container->record.bundle, &facts,
-			      err) < 0 ||
-	    policy_apply(session->arena, container->policy, facts, spec, &session->confinement, err) < 0)
+			      err) < 0)
+		return -1;
+	facts->state_root = container->runtime.root;
+	if (policy_apply(session->arena, container->policy, facts, spec, &session->confinement, err) < 0)
 		return -1;
 	notify_add_mount(session, spec);
 

@@ -14,7 +14,7 @@ int session_begin(struct session *session, struct container *container, const st
 	struct charge *charge = &session->link.charge;
 	const char *policy = is_exec                     ? container->record.policy
 			     : container->runtime.policy ? container->runtime.policy
-							 : "sandbox";
+							 : DEFAULT_POLICY;
 
 	*session = (struct session){ container->arena,
 				     container,

@@ -9,7 +9,6 @@
 #include <sys/sysinfo.h>
 
 #define SHORTEST_WAIT_NS (20 * NS_PER_MS)
-#define FIRST_LOOK_NS (10 * NS_PER_MS)
 /* How long the init has to pass on the status of a killed workload. */
 #define INIT_PATIENCE_NS (50 * NS_PER_MS)
 /*
@@ -161,7 +160,7 @@ static void leave_setup(struct run *run, uint64_t now)
 
 	if (run->charge.stage == STAGE_WATCHED && !run->answer.trouble.message[0]) {
 		enter(run, PHASE_RUNNING, NEVER);
-		run->next_look_ns = now + FIRST_LOOK_NS;
+		run->next_look_ns = now;
 	} else if (run->hung_up || run->charge.stage == STAGE_FAILED) {
 		/* An exec's client may have died with a cgroup made. */
 		if (run->told && run_attach(run, &err) < 0)

@@ -13,7 +13,7 @@
 /* The fastest that a program is thought to write, and to make files. */
 #define BYTES_PER_NS 4
 #define NS_PER_FILE 1000
-#define SHORTEST_PAUSE_NS NS_PER_MS
+#define SHORTEST_PAUSE_NS (NS_PER_MS / 2)
 #define LONGEST_PAUSE_NS (100 * NS_PER_MS)
 
 /* How soon it could be full: 0 if it is, and NEVER if it has no bound. */
@@ -31,9 +31,11 @@ void volumes_look(struct run *run, uint64_t now)
 {
 	const int *volumes = &run->charge.fd[CHARGE_VOLUMES];
 	bool goes_on = run->phase < PHASE_SWEEPING;
-	uint64_t cpu_ns =
-		goes_on && run->container ? backend_of(run->container)->cpu_ns(&run->charge.task).value : 0;
-	bool idles = cpu_ns == run->cpu_at_last_look_ns;
+	uint64_t cpu_ns = goes_on && run->container && run->rests_until_ns > 0
+				  ? backend_of(run->container)->cpu_ns(&run->charge.task).value
+				  : 0;
+	/* Before the start there is nothing to tell idleness by. */
+	bool idles = run->rests_until_ns > 0 && cpu_ns == run->cpu_at_last_look_ns;
 	uint64_t pause = NEVER;
 
 	for (size_t i = 0; i < MAX_VOLUMES && volumes[i] >= 0; i++) {

@@ -11,11 +11,13 @@ adopt() {
 	echo "$text" >"$file"
 }
 
-# The sample is the start of a tally: a timeout, SIGTERM, and three refusals of system call 0.
-adopt_tally() {
-	rm "$STATE/sample/tally"
-	printf '%b' "$(tr -d ' \n' <"$1" | sed 's/../\\x&/g')" >"$STATE/sample/tally"
-	truncate -s 4136 "$STATE/sample/tally"
+# adopt_bytes SAMPLE SIZE: the sample is the start of the file, in hexadecimal, and the rest is zeros.
+adopt_bytes() {
+	local file
+	file=$STATE/sample/$(basename "$1" .hex)
+	rm "$file"
+	printf '%b' "$(tr -d ' \n' <"$1" | sed 's/../\\x&/g')" >"$file"
+	truncate -s "$2" "$file"
 }
 
 @test "a container whose state is of format 1 is managed to its end" {
@@ -25,7 +27,9 @@ adopt_tally() {
 	adopt "$old/state.json" '.bootId = $live.bootId | .first = $live.first | .workload = $live.workload'
 	adopt "$old/cgroup" '.claim = $live.claim | .v2 = $live.v2 | .hierarchies = $live.hierarchies'
 	for file in config.json policy.json protections.json; do adopt "$old/$file" .; done
-	adopt_tally "$old/tally.hex"
+	# A timeout, SIGTERM, and three refusals of system call 0. That release kept no testimony.
+	adopt_bytes "$old/tally.hex" 4136
+	rm "$STATE/sample/testimony"
 
 	run sbx state sample
 	assert_json '[.status, .bundle]' '["running","/srv/sample"]'
@@ -40,6 +44,16 @@ adopt_tally() {
 	sbx delete --force sample
 	run sbx report sample
 	assert_json '[.reason, .exitCode, .signal, [.denied.syscalls[]]]' '["timeout",124,"SIGTERM",[3]]'
+}
+
+@test "a tally of format 2 and its testimony give their verdict" {
+	start_sandbox sample
+	kill -KILL "$(supervisor_pid)"
+	adopt_bytes "$FORMATS/2/tally.hex" 32
+	adopt_bytes "$FORMATS/2/testimony.hex" 5176
+	sbx delete --force sample
+	run sbx report sample
+	assert_json '[.reason, .exitCode, .signal, .maxRssBytes]' '["timeout",124,"SIGTERM",1048576]'
 }
 
 @test "a policy and a report of format 1 still open, and today's report has every key of that one" {

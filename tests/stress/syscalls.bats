@@ -37,17 +37,24 @@ calls_made() {
 		"$TEST_DIR/trace" | sort -u
 }
 
+# One line for each document in the report. jq would take most of the test's time.
+reasons() {
+	sed -n 's/^  "reason": "\(.*\)",$/\1/p' "$REPORT"
+}
+
 judge_fault() {
 	if ((status == 137)) && [[ ! -s $TEST_DIR/err ]]; then
 		fail 'it hung'
 	elif [[ -s $TEST_DIR/out ]] && ((status == 0)); then
-		diff "$TEST_DIR/undisturbed" "$TEST_DIR/out" && assert_verdict "$REPORT" .reason exited
+		diff "$TEST_DIR/undisturbed" "$TEST_DIR/out" && assert_equal "$(reasons)" exited
 	elif ((status == 0)); then
 		fail 'success, and no output'
 	else
-		[[ -s $TEST_DIR/err ]] || fail "status $status, and no message" || return
+		[[ -s $TEST_DIR/err ]] || grep -q 'write(2, .*INJECTED' "$TEST_DIR/trace" ||
+			fail "status $status, and no message" || return
 		! grep -q DONE "$TEST_DIR/out" || diff "$TEST_DIR/undisturbed" "$TEST_DIR/out" || return
-		[[ ! -s $REPORT || -s $TEST_DIR/out ]] || assert_verdict "$REPORT" '.reason != "exited" or .error != null' true
+		[[ ! -s $REPORT || $(reasons) =~ ^(setup-failed|killed)$ || ($(reasons) == exited && -s $TEST_DIR/out) ]] ||
+			fail "$(<"$REPORT")"
 	fi
 }
 
@@ -69,7 +76,8 @@ each_call() {
 }
 
 delete_container() {
-	sbx delete --force test && assert_nothing_left
+	[[ ! -e $STATE/test ]] || sbx delete --force test || return
+	assert_nothing_left
 }
 
 @test "a run does all or fails, whichever system call fails" {
@@ -77,11 +85,16 @@ delete_container() {
 	each_call delete_container run --timeout 1h --report "$REPORT" --bundle "$BUNDLE" test
 }
 
+has_processes() {
+	assert_equal "$(sbx ps --format json test)" "$1"
+}
+
 container_is_as_before() {
-	eventually assert_processes test 2
+	eventually has_processes "$BEFORE"
 }
 
 @test "so does an exec, and its container goes on" {
 	start_sandbox test
+	BEFORE=$(sbx ps --format json test)
 	each_call container_is_as_before exec --timeout 1h --report "$REPORT" test sh -c "$VIEW"
 }

@@ -115,19 +115,24 @@ static int obey_variable(struct tightening *job, const char *prefix, struct opt_
 	return 0;
 }
 
+static bool matches(const char *pattern, const char *path)
+{
+	return path && fnmatch(pattern, path, 0) == 0;
+}
+
 /*
  * containerd's CRI and CRI-O each set an annotation of their own over whatever a pod asked for. Other engines
- * hand on what they are given, so the engine is told by what no annotation can supply: the bundle's place, or
- * the cgroup.
+ * hand on what they are given, so the engine is told by what no annotation can supply: the places of the
+ * bundle, the state and the cgroup.
  */
-static bool is_pause_container(const struct spec *spec, const char *bundle)
+static bool is_pause_container(const struct spec *spec, const struct host_facts *facts)
 {
-	const char *cgroup = spec->cgroups_path ? spec->cgroups_path : "", *key = NULL;
+	const char *cgroup = spec->cgroups_path, *key = NULL;
 
-	if (fnmatch("*/io.containerd.runtime.v2.task/k8s.io/*", bundle ? bundle : "", 0) == 0)
+	if (matches("*/io.containerd.runtime.v2.task/k8s.io/*", facts->bundle) ||
+	    matches("*/runc/k8s.io", facts->state_root))
 		key = "io.kubernetes.cri.container-type";
-	else if (fnmatch("*:crio:*", cgroup, 0) == 0 ||
-		 text_after(strrchr(cgroup, '/') ? strrchr(cgroup, '/') : "", "/crio-"))
+	else if (matches("*:crio:*", cgroup) || (cgroup && matches("/crio-*", strrchr(cgroup, '/'))))
 		key = "io.kubernetes.cri-o.ContainerType";
 	return key && text_equal(pairs_get(&spec->annotations, key), "sandbox");
 }
@@ -212,7 +217,7 @@ int finish_supervision(struct tightening *job)
 	    (obey_variable(job, "SBX_TIMEOUT=", &of_process->timeout_ns) < 0 ||
 	     obey_variable(job, "SBX_CPU_TIME=", &of_process->cpu_time_ns) < 0))
 		return -1;
-	if (job->facts && is_pause_container(job->spec, job->facts->bundle))
+	if (job->facts && is_pause_container(job->spec, job->facts))
 		spare_pause_container(job);
 	if (job->facts && job->process && own->init)
 		quieten_docker_init(job);

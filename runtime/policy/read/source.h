@@ -4,7 +4,6 @@
 #include "runtime/base/file.h"
 #include "runtime/base/vec.h"
 
-#define DEFAULT_POLICY "sandbox"
 #define PLAIN_POLICY "oci" /* no file can stand in for this one */
 
 struct source {
