@@ -102,7 +102,7 @@ int session_fail(struct session *session, struct error *cause)
 	/* A plain runtime keeps runc's exit statuses. */
 	cause->unrunnable &=
 		session->launch.foreground && (session->confinement.sandboxed || session->request.spec);
-	if (!session->started)
+	if (!session->started || session->intent.supervised)
 		report_failure(session, cause);
 	session->failed = true;
 	return -1;

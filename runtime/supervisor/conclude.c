@@ -94,6 +94,7 @@ void run_observe(struct run *run)
 		report->seen = (struct observation){ 0 };
 		return;
 	}
+	report->error = charge->text[TEXT_ERROR];
 	if (started > 0 && started <= run->ended_ns && task->fd[TASK_FIRST] >= 0)
 		report->wall_ns = (struct opt_u64){ true, run->ended_ns - started };
 	report->max_rss_bytes = (struct opt_u64){ testimony->max_rss_bytes > 0, testimony->max_rss_bytes };

@@ -68,6 +68,13 @@ setup() {
 	assert_verdict "$REPORT" '[.reason, .exitCode]' '["setup-failed",null]'
 }
 
+@test "a run that a failed poststart hook ends was killed, and the report says why" {
+	config_hook poststart 'exit 1'
+	run sbx run --report "$REPORT" "$BUNDLE"
+	assert_failure
+	assert_verdict "$REPORT" '[.reason, (.error | contains("poststart"))]' '["killed",true]'
+}
+
 @test "a workload cannot put its own report in place, through --out or a writable bind" {
 	mkdir -m 777 "$TEST_DIR/shared"
 	run sbx 'do' --out "$TEST_DIR/shared" --report "$TEST_DIR/shared/r" sh -c 'echo {} >/out/r; echo kept >/out/z; exit 3'
