@@ -116,6 +116,6 @@ static inline const struct backend *backend_of(const struct container *container
 /* hooks.c. pid is the container's process as the hooks see it; abort_fd as in struct subprocess. */
 MUST_CHECK int hooks_run(const struct container *container, const struct spec *spec, enum hook_stage stage,
 			 pid_t pid, int abort_fd, struct error *err);
-/* The state that hooks read, as a member of out; or with a NULL out, as a text of its own. */
-struct bytes hook_state(struct json_writer *out, const struct container *container, const struct spec *spec,
-			enum status status, pid_t pid);
+/* The state that hooks read, as a member of an object; or, if within is NULL, as a text of its own. */
+struct bytes hook_state(struct json_writer *within, const struct container *container,
+			const struct spec *spec, enum status status, pid_t pid);

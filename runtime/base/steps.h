@@ -7,7 +7,7 @@
 #define STEPS(state)                                                                                         \
 	const struct {                                                                                       \
 		const char *name;                                                                            \
-		int (*run)(state *, struct error *);                                                         \
+		int (*run)(__typeof__(state) *, struct error *);                                             \
 	}
 
 /* Runs a table up to its first failure, which then bears the step's name. The names are only for people. */

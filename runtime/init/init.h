@@ -66,4 +66,4 @@ void hook_run(const struct order_hook *hook);
 
 /* workload.c, serve.c */
 __attribute__((noreturn)) void become_workload(void);
-__attribute__((noreturn)) void become_init(pid_t workload);
+__attribute__((noreturn)) void become_init(pid_t child);

@@ -67,7 +67,7 @@ setup() {
 	use_policy "{\"auditLog\": \"$TEST_DIR/audit\"}"
 	detached test sbx --policy "$POLICY" run --detach --bundle "$BUNDLE" test
 	sbx exec test sh -c 'sleep 1234 >/dev/null 2>&1 &'
-	eventually sbx exec test sh -c 'ps | grep "[0-9] sleep 123[4]$"'
+	eventually sbx exec test sh -c 'ps | grep " sleep 123[4]$"'
 	assert_json .event start "$(sed -n 2p "$TEST_DIR/audit")"
 }
 
