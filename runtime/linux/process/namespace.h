@@ -1,4 +1,4 @@
-/* Making and joining namespaces. plan/route.h decides which, and when. */
+/* Making and joining namespaces. plan/namespaces.h decides which, and when. */
 #pragma once
 
 #include "runtime/plan/namespaces.h"
