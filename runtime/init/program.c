@@ -1,7 +1,7 @@
 /* Finds things in the workload's file system, which is hostile. No path may pass through a magic link. */
 #include "runtime/init/init.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 
