@@ -144,7 +144,7 @@ build_for_arm64() {
 
 # on_v2_host SUITE: the guest has no network and compiles slowly, so what the suite needs is made here first.
 on_v2_host() {
-	local machine=(--mode systemd --variant builder) before=()
+	local machine=(--mode systemd --variant builder) before=() disk
 	case $1 in
 	unit | fuzz) ;;
 	conformance) tests/conformance/build >/dev/null ;;
@@ -154,7 +154,8 @@ on_v2_host() {
 		;;
 	toolchains)
 		gather tests/toolchains
-		before=(tests/guest/on-disk "$(tests/tools/toolchains --disk)" "$(tests/tools/toolchains)")
+		disk=$(tests/tools/toolchains --disk)
+		before=(tests/guest/on-disk "$disk" "$(tests/tools/toolchains)")
 		;;
 	*) gather "tests/$1" ;;
 	esac
