@@ -187,14 +187,26 @@ static int let_go_of_code(struct dl_phdr_info *object, size_t size, void *unused
 	return 0;
 }
 
+/* Returns when something happens or the time has come, and once before that if it has been idle for long. */
+static void wait_or_doze(struct supervisor *self, struct pollfd *waits, size_t count, uint64_t wake_ns)
+{
+	const uint64_t now = clock_ns(CLOCK_MONOTONIC), left = wake_ns > now ? wake_ns - now : 0;
+	const bool may_doze = !self->dozing && left > DOZE_AFTER_NS;
+	const uint64_t span = may_doze ? DOZE_AFTER_NS : left;
+	const struct timespec limit = { (time_t)(span / NS_PER_SECOND), (long)(span % NS_PER_SECOND) };
+	const int ready = ppoll(waits, count, wake_ns == NEVER && !may_doze ? NULL : &limit, NULL);
+
+	if (ready < 0)
+		poll(NULL, 0, RETRY_NS / NS_PER_MS);
+	self->dozing = ready == 0 && (may_doze || self->dozing);
+	if (ready == 0 && may_doze)
+		dl_iterate_phdr(let_go_of_code, NULL);
+}
+
 static void sleep_until(struct supervisor *self, uint64_t wake_ns)
 {
 	AUTO_ARENA struct arena scratch = { 0 };
 	struct pollfd few[2 * RUN_WAITS], *waits = few;
-	uint64_t now = clock_ns(CLOCK_MONOTONIC), left = wake_ns > now ? wake_ns - now : 0;
-	const bool may_doze = !self->dozing && left > DOZE_AFTER_NS;
-	const uint64_t span = may_doze ? DOZE_AFTER_NS : left;
-	const struct timespec limit = { (time_t)(span / NS_PER_SECOND), (long)(span % NS_PER_SECOND) };
 	struct signalfd_siginfo unused;
 	size_t count = 1;
 
@@ -208,13 +220,7 @@ static void sleep_until(struct supervisor *self, uint64_t wake_ns)
 		for (size_t i = 0; i < RUN_WAITS; i++)
 			if (run->waits[i].fd >= 0)
 				waits[count++] = run->waits[i];
-
-	const int ready = ppoll(waits, count, wake_ns == NEVER && !may_doze ? NULL : &limit, NULL);
-	if (ready < 0)
-		poll(NULL, 0, RETRY_NS / NS_PER_MS);
-	self->dozing = ready == 0 && (may_doze || self->dozing);
-	if (ready == 0 && may_doze)
-		dl_iterate_phdr(let_go_of_code, NULL);
+	wait_or_doze(self, waits, count, wake_ns);
 
 	bool stirred = waits[0].revents && read(self->stirrings, &unused, sizeof(unused)) > 0;
 	count = 1;
