@@ -181,6 +181,8 @@ static int make_and_claim(struct cgroup *cgroup, struct hierarchy *hierarchy, st
 	const char *location = hierarchy_locate(cgroup, hierarchy, hierarchy->path, NULL);
 	bool made = mkdirat(cgroup->mount, location, 0755) == 0;
 
+	if (!made && errno == EROFS)
+		return FAIL_ERRNO(err, "mkdir (`sbx doctor` says what to change)");
 	if (!made && (cgroup->is_child || (errno != EEXIST && errno != ENOENT)))
 		return FAIL_ERRNO(err, "mkdir");
 

@@ -119,6 +119,13 @@ assert_each_miss_has_a_fix() {
 	assert_output --partial '/sys/fs/cgroup/memory: read-only file system'
 }
 
+@test "a start on a read-only hierarchy points to doctor" {
+	requires cgroup-v1:memory
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run -125 unshare --mount sh -c 'mount -o remount,bind,ro /sys/fs/cgroup/memory && "$SBX" --root "$STATE" do true'
+	assert_output --regexp '/sys/fs/cgroup/memory/.*sbx doctor.*read-only file system'
+}
+
 @test "root in a container with no cgroups to divide is told what the container needs" {
 	# shellcheck disable=SC2016 # the inner shell expands it
 	run -1 "$SOURCE/tests/enclose" --cgroup-v2 sh -c 'mount -o remount,bind,ro /sys/fs/cgroup && "$SBX" doctor --json'
