@@ -109,11 +109,14 @@ AS_CASE(["$enable_hardening $CC $CFLAGS $LIBSECCOMP_LIBS $LIBCAP_LIBS $YAJL_LIBS
 	[*libseccomp.a*libcap.a*libyajl_s.a], [SBX_TRY_FLAG([STATIC_LDFLAGS], [-fPIE -static-pie])])
 dnl glibc crashes at the start of such a program if it has a run path, which some toolchains add unasked.
 AS_IF([test -n "$STATIC_LDFLAGS"], [
-	AC_MSG_CHECKING([whether a static program starts])
+	AC_CHECK_TOOL([READELF], [readelf], [readelf])
+	AC_MSG_CHECKING([whether a static program has no run path])
 	saved_LDFLAGS=$LDFLAGS
 	LDFLAGS="$STATIC_LDFLAGS $LDFLAGS"
-	AC_RUN_IFELSE([AC_LANG_PROGRAM()], [starts=yes], [starts=no STATIC_LDFLAGS=], [starts='not tried'])
-	AC_MSG_RESULT([$starts])
+	tags=
+	AC_LINK_IFELSE([AC_LANG_PROGRAM()], [tags=$($READELF --dynamic conftest$EXEEXT)])
+	AS_CASE([$tags], [''|*RPATH*|*RUNPATH*], [plain=no STATIC_LDFLAGS=], [plain=yes])
+	AC_MSG_RESULT([$plain])
 	LDFLAGS=$saved_LDFLAGS])
 AC_SUBST([STATIC_LDFLAGS])
 AM_CONDITIONAL([STATIC_RUNTIME], [test -n "$STATIC_LDFLAGS"])

@@ -73,6 +73,18 @@ requires_old_host() {
 	assert_output --partial GNU_RELRO
 }
 
+@test "a cross build is static unless it gets a run path" {
+	local cross=(--build=i686-pc-none "--host=$(gcc -dumpmachine)" CC=gcc)
+	clone
+	quietly autoreconf --install
+	quietly ./configure "${cross[@]}"
+	run -0 grep '^STATIC_LDFLAGS =' Makefile
+	assert_output --partial -static-pie
+	quietly ./configure "${cross[@]}" LDFLAGS=-Wl,-rpath,/opt/lib
+	run -0 grep '^STATIC_LDFLAGS =' Makefile
+	refute_output --partial -static
+}
+
 @test "the installer warns of a program that nodes may not start" {
 	cp "${SBX%/*}"/* "$TEST_DIR"
 	echo 'char *yajl_version(void); int main(void) { return !yajl_version(); }' | gcc -xc - -o "$TEST_DIR/sbx" -lyajl
