@@ -103,6 +103,26 @@ TEST_EACH(the_device_program_equals_its_rules, seeds, seed)
 	}
 }
 
+/* access(F_OK) makes such a request. */
+TEST(a_request_for_no_access_needs_a_rule_that_allows_the_device)
+{
+	const struct request named = { DEVICE_CHAR, 1, 2, 0 }, other = { DEVICE_CHAR, 1, 3, 0 };
+	struct device_rules rules = { 0 };
+
+	VEC_PUSH(arena, &rules, { true, DEVICE_CHAR, { true, 1 }, { true, 2 }, DEVICE_MKNOD });
+
+	struct bpf_code code = device_program(arena, &rules);
+	ck_assert(program_allows(&code, &named));
+	ck_assert(!program_allows(&code, &other));
+
+	rules.len = 0;
+	VEC_PUSH(arena, &rules, { true, DEVICE_ALL, .access = DEVICE_ANY_ACCESS });
+	VEC_PUSH(arena, &rules, { false, DEVICE_CHAR, { true, 1 }, { true, 2 }, DEVICE_WRITE });
+	code = device_program(arena, &rules);
+	ck_assert(program_allows(&code, &named));
+	ck_assert(program_allows(&code, &other));
+}
+
 static struct opt_i64 listed_number(const char *text)
 {
 	return (struct opt_i64){ !text_equal(text, "*"), strtoll(text, NULL, 10) };
