@@ -3,7 +3,7 @@
 load ../lib/sbx
 
 # It compiles everything, though without optimising, which install.bats covers.
-BATS_TEST_TIMEOUT=1200
+TIME_LIMIT=$((PATIENCE * 15))
 
 @test "contrib/quickstart builds a fresh copy of the sources and runs the tour" {
 	requires command:git "path:$SOURCE/.git"

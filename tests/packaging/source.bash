@@ -1,7 +1,7 @@
 # A git repository of the working tree, for tests that build sbx as its users do.
 
 # Building takes longer than anything that PATIENCE is meant for.
-TIME_LIMIT=900
+TIME_LIMIT=$((PATIENCE * 15))
 
 setup_file() {
 	requires command:git
