@@ -107,8 +107,10 @@ sleepers() {
 }
 
 @test "a deadline first asks every process to end" {
-	run -124 sbx-gvisor 'do' --timeout 3s --grace 1m sh -c \
-		'trap : TERM; (trap "echo asked; exit" TERM; sleep 600 & wait) & wait; wait'
+	# The traps have to be set by then, and gVisor takes seconds to start on an emulated host.
+	run -124 sbx-gvisor 'do' --timeout $((PATIENCE / 20))s --grace 1m sh -c \
+		'trap : TERM; (trap "echo asked; exit" TERM; echo ready; sleep 600 & wait) & wait; wait'
+	assert_line ready
 	assert_line asked
 }
 
