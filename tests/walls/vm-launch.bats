@@ -182,3 +182,11 @@ start(); end(0, ' '.join(map(str, facts)).encode())"
 	run sbx --policy "$POLICY" run "$BUNDLE"
 	assert_lines '10001 0 1 2 False False True False False False False []'
 }
+
+# Without that, programs in the guest crash under QEMU 10 once a page of code is used again.
+@test "an emulated guest clears each page that it allocates" {
+	guest_does "start(); end(0, sys.argv[sys.argv.index('-append') + 1].encode())"
+	in_vm true
+	assert_success
+	assert_output --partial ' init_on_alloc=1 '
+}

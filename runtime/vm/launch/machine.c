@@ -112,7 +112,11 @@ static uint64_t cycles(void)
 #endif
 }
 
-/* An emulated guest reads the host's cycle counter. On a busy host it hangs if it must find the rate itself.
+/*
+ * An emulated guest reads the host's cycle counter. On a busy host it hangs if it must find the rate itself.
+ *
+ * QEMU does not see what virtiofsd writes to a page, and would go on running its translation of the code that
+ * lay there before. It forgets that when the guest clears the page, so init_on_alloc has to be on.
  */
 static const char *options_for_emulation(struct arena *arena)
 {
@@ -122,7 +126,7 @@ static const char *options_for_emulation(struct arena *arena)
 
 	const uint64_t ns = clock_ns(CLOCK_MONOTONIC) - began_ns, counted = cycles() - began;
 	return arena_printf(arena,
-			    " mitigations=off init_on_alloc=0 initcall_blacklist=jent_mod_init "
+			    " mitigations=off init_on_alloc=1 initcall_blacklist=jent_mod_init "
 			    "no_timer_check tsc=reliable tsc_early_khz=%.0f",
 			    (double)counted * (double)NS_PER_MS / (double)ns);
 }
