@@ -87,6 +87,8 @@ assert_hardened() {
 }
 
 @test "the Debian package installs, hardened, and purges" {
+	# A slim system's dpkg leaves out manual pages.
+	local dpkg_install=(dpkg '--path-include=*' --install)
 	requires command:dh
 	quietly contrib/build-deb
 	assert_equal "$(dpkg-deb --field sbx-runtime_*.deb Version)" "$(sbx --version | sed -n 's/^sbx version //p')"
@@ -94,10 +96,10 @@ assert_hardened() {
 
 	# The AppArmor profile is put in place only for an AppArmor that can read it.
 	rm -f /etc/apparmor.d/abi/4.0
-	quietly dpkg --install sbx-runtime_*.deb
+	quietly "${dpkg_install[@]}" sbx-runtime_*.deb
 	assert [ ! -L /etc/apparmor.d/sbx-userns ]
 	install -D /dev/null /etc/apparmor.d/abi/4.0
-	quietly dpkg --install sbx-runtime_*.deb
+	quietly "${dpkg_install[@]}" sbx-runtime_*.deb
 	cmp /etc/apparmor.d/sbx-userns contrib/apparmor/sbx-userns
 	rm /etc/apparmor.d/abi/4.0
 
