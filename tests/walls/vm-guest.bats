@@ -4,7 +4,7 @@ load vm
 
 setup() {
 	sbx_setup
-	needs_machine
+	needs_boot
 }
 
 @test "a bundle runs on the guest's kernel, with its own settings, and the commands for a container work" {

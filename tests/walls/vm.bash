@@ -16,8 +16,14 @@ needs_machine() {
 	requires arch:x86_64 command:qemu-system-x86_64
 }
 
-wall_setup() {
+# Within an emulated host a boot takes ten minutes, so there only vm-docker.bats has one.
+needs_boot() {
 	needs_machine
+	requires no-guest
+}
+
+wall_setup() {
+	needs_boot
 	[[ -n ${EVERY_BOOT:-} || ! $BATS_TEST_DESCRIPTION =~ $BY_NAME ]] || skip 'boots only in the suite vm-full'
 	vm_policy >"$FIXTURES/vm.json"
 }
