@@ -110,7 +110,8 @@ random.seed(1), numpy.random.seed(1)
     with sbx.Pool(size=1, preload=["random", "numpy"], project=".", **host) as pool:
         runs = [pool.run_python(code).stdout.splitlines() for _ in range(3)]
     assert [lines[0] for lines in runs] == ["True False False False False False True"] * 3
-    assert [len(set(draws)) for draws in zip(*runs)] == [1, 3, 3, 3, 3]
+    layouts = 3 if int(Path("/proc/sys/kernel/randomize_va_space").read_text()) else 1
+    assert [len(set(draws)) for draws in zip(*runs)] == [1, 3, 3, 3, layouts]
 
 
 def test_deadlines_and_times_begin_at_the_claim():
