@@ -146,7 +146,8 @@ build_for_arm64() {
 on_v2_host() {
 	local machine=(--mode systemd --variant builder) before=() disk
 	case $1 in
-	unit | fuzz) ;;
+	unit) ;;
+	fuzz) tests/fuzz/run --seeds-only >/dev/null ;;
 	conformance) tests/conformance/build >/dev/null ;;
 	sanitizers)
 		gather tests/integration
@@ -170,6 +171,8 @@ unit_tests() {
 
 build_with_sanitizers() {
 	BUILD=$BUILD/sanitizers TARGETS=(tests/unit/run)
+	# The guest's headers differ, so make would replace the host's objects with ones that the host cannot use.
+	[[ -z ${SBX_TEST_GUEST:-} ]] || return 0
 	build_with 'CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 }
 
