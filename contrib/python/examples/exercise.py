@@ -12,7 +12,7 @@ FLAWED = [
     "print(abs(a) + b)",
     "print(int(float(a) + b))",
     "print(a + c)",
-    "print(len(b'x' * 2**32))",
+    "print(len(b'x' * 2**30))",
     "while True: print([a + b] * 1000)",
     "print(open('../cases/1-small.out').read())",
 ]
