@@ -153,8 +153,8 @@ on_v2_host() {
 		gather tests/integration
 		(build_with_sanitizers)
 		;;
-	toolchains)
-		gather tests/toolchains
+	toolchains | egress)
+		gather "tests/$1"
 		disk=$(tests/tools/toolchains --disk)
 		before=(tests/guest/on-disk "$disk" "$(tests/tools/toolchains)")
 		;;
