@@ -2,13 +2,18 @@
 
 CACHE=${SBX_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sbx}
 
+# cache_place NAME RECIPE_FILE...
+cache_place() {
+	local key
+	key=$(cat "${@:2}" | sha256sum)
+	echo "$CACHE/$1-${key:0:12}"
+}
+
 # cached NAME FUNCTION RECIPE_FILE...: prints the directory that `FUNCTION DIR` filled, calling it only when
 # no run with the same recipe has. Call it from a script under `set -e`, not from a condition.
 cached() {
-	local name=$1 make=$2 key dir
-	shift 2
-	key=$(cat "$@" | sha256sum)
-	dir=$CACHE/$name-${key:0:12}
+	local name=$1 make=$2 dir
+	dir=$(cache_place "$name" "${@:3}")
 	if [[ ! -d $dir ]]; then
 		mkdir -p "$CACHE"
 		(
