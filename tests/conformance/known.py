@@ -119,6 +119,14 @@ def mqueue_group(difference):
     )
 
 
+def core_link(difference):
+    return difference.key == "file /dev/core" and difference.ours is None
+
+
+def swappiness(difference):
+    return difference.key == "refusal" and "swappiness: cgroup v2 has no" in (difference.ours or "")
+
+
 KNOWN = {
     "Masked paths": masks,
     "Read-only paths": read_only_paths,
@@ -131,4 +139,6 @@ KNOWN = {
     "Access times in a user namespace": locked_times,
     "The cgroup mount on v1": cgroup_mount,
     "The group of `/dev/mqueue`": mqueue_group,
+    "`/dev/core`": core_link,
+    "Swappiness on v2": swappiness,
 }
