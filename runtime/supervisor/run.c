@@ -9,8 +9,8 @@
 #include <sys/sysinfo.h>
 
 #define SHORTEST_WAIT_NS (20 * NS_PER_MS)
-/* How long the init has to pass on the status of a killed workload. */
-#define INIT_PATIENCE_NS (50 * NS_PER_MS)
+/* How long the init has to pass on the status of a killed workload. A busy host can keep it waiting. */
+#define INIT_PATIENCE_NS (500 * NS_PER_MS)
 /*
  * How long a verdict waits for a process that is stuck in the kernel, and output for a reader after a
  * deadline.
